@@ -70,9 +70,13 @@ type Retention struct {
 
 // A Flow declares that one workload calls another.
 type Flow struct {
-	From Workload `json:"from"`
-	To   Workload `json:"to"`
-	Port int32    `json:"port"`
+	// From is zero for a caller outside the cluster.
+	From Workload `json:"from,omitzero"`
+	// To is zero if Host is set, which is a DNS name outside the cluster.
+	To   Workload `json:"to,omitzero"`
+	Host string   `json:"host,omitempty"`
+	// Port is the one that To's pods listen on, not their Service's.
+	Port int32 `json:"port"`
 	// Protocol is TCP if empty.
 	Protocol corev1.Protocol `json:"protocol,omitempty"`
 	// Methods and Paths narrow an HTTP flow. Empty means all.
@@ -85,6 +89,9 @@ type Workload struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 }
+
+// String returns the form "namespace/name".
+func (w Workload) String() string { return w.Namespace + "/" + w.Name }
 
 // Unknown marks a field, with all below it, as having a value that the bundle
 // does not hold. No rule fires on it, and deploy refuses to guess it.
@@ -103,6 +110,10 @@ type Deferred struct {
 	From FieldRef `json:"from"`
 	// Cluster is where to read From. Empty means the bundle's own cluster.
 	Cluster string `json:"cluster,omitempty"`
+	// Placeholder is the part of Into's text that the value replaces. Empty means the whole field.
+	Placeholder string `json:"placeholder,omitempty"`
+	// Decode says that From is in base64, as a Secret's data is, and Into is not.
+	Decode bool `json:"decode,omitempty"`
 }
 
 // A NodeFile is a file for the nodes of a pool, such as a sysctl.d drop-in.

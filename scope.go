@@ -172,15 +172,27 @@ func (s *Scope) AddNodeFile(file NodeFile) error {
 // AddFlow declares a connection that must keep working.
 func (s *Scope) AddFlow(flow Flow) error {
 	var errs valid.Errors
-	errs.Label(field.NewPath("From", "Namespace"), flow.From.Namespace)
-	errs.Name(field.NewPath("From", "Name"), flow.From.Name)
-	errs.Label(field.NewPath("To", "Namespace"), flow.To.Namespace)
-	errs.Name(field.NewPath("To", "Name"), flow.To.Name)
+	if flow.From != (Workload{}) || flow.Host != "" {
+		flow.From.validate(&errs, field.NewPath("From"))
+	}
+	switch at := field.NewPath("Host"); {
+	case flow.Host == "":
+		flow.To.validate(&errs, field.NewPath("To"))
+	case flow.To != Workload{}:
+		errs.Invalid(at, flow.Host, "set it or To, not both")
+	default:
+		errs.OneHost(at, flow.Host)
+	}
 	errs.Port(field.NewPath("Port"), flow.Port)
 	valid.OneOf(&errs, field.NewPath("Protocol"), flow.Protocol, corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP)
 	flow.Methods, flow.Paths = slices.Clone(flow.Methods), slices.Clone(flow.Paths)
 	s.out.Flows = append(s.out.Flows, flow)
 	return errs.Err()
+}
+
+func (w Workload) validate(errs *valid.Errors, at *field.Path) {
+	errs.Label(at.Child("Namespace"), w.Namespace)
+	errs.Name(at.Child("Name"), w.Name)
 }
 
 // Order has first ready before then is applied. It is for a block's own parts:
