@@ -26,6 +26,12 @@ const (
 	AWSBalancers Chart = "aws-load-balancer-controller"
 	Lattice      Chart = "aws-gateway-controller-chart"
 	Knative      Chart = "knative-operator"
+
+	LinkerdControlPlane Chart = "linkerd-control-plane"
+	LinkerdCNI          Chart = "linkerd2-cni"
+	LinkerdMulticluster Chart = "linkerd-multicluster"
+	LinkerdCRDs         Chart = "linkerd-crds"
+	LinkerdViz          Chart = "linkerd-viz"
 )
 
 // Identify returns the chart that a release installs, or "".
@@ -33,7 +39,8 @@ func Identify(release corbel.Release) Chart {
 	// Istio publishes two charts under names that anybody might use.
 	fromIstio := strings.Contains(fmt.Sprint(release.Source, release.Name, release.Namespace), "istio")
 	switch chart := Chart(release.Chart); {
-	case slices.Contains([]Chart{Cilium, RKE2Cilium, Calico, AWSVPC, Istiod, IstioCNI, Ztunnel, Traefik, AWSBalancers, Lattice, Knative}, chart):
+	case slices.Contains([]Chart{Cilium, RKE2Cilium, Calico, AWSVPC, Istiod, IstioCNI, Ztunnel, Traefik, AWSBalancers, Lattice, Knative}, chart),
+		slices.Contains([]Chart{LinkerdControlPlane, LinkerdCNI, LinkerdMulticluster, LinkerdCRDs, LinkerdViz}, chart):
 		return chart
 	case chart == "base" && fromIstio:
 		return IstioBase
