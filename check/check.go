@@ -60,6 +60,9 @@ type Options struct {
 	// Previous is the bundle that this one replaces. With it, the rules of area
 	// "change" report what would break the running cluster.
 	Previous *corbel.Bundle
+	// Peers are the bundles of other clusters. The bundle is checked against those
+	// that it shares a mesh with, and only its own side of a fault is reported.
+	Peers []*corbel.Bundle
 	// Silences set findings aside. One is also how a change is acknowledged.
 	Silences []Silence
 }
@@ -97,7 +100,7 @@ func Run(b *corbel.Bundle, options Options) Report {
 	if rules == nil {
 		rules = Rules()
 	}
-	in := rule.NewInput(onPlatform(b, options.Platform), rule.Context{CRDs: options.CRDs, Complete: options.Complete, Previous: options.Previous})
+	in := rule.NewInput(onPlatform(b, options.Platform), rule.Context{CRDs: options.CRDs, Complete: options.Complete, Previous: options.Previous, Peers: options.Peers})
 	outcomes := make([]rule.Outcome, len(rules))
 	parallel.Each(len(rules), func(i int) { outcomes[i] = rules[i].Check(in) })
 

@@ -25,6 +25,7 @@ func onPlatform(b, platform *corbel.Bundle) *corbel.Bundle {
 	joined.Existing.Releases = append(without(own, slices.Concat(platform.Releases, platform.Existing.Releases)), b.Existing.Releases...)
 	joined.Unknown = slices.Concat(platform.Unknown, b.Unknown)
 	joined.Deferred = slices.Concat(platform.Deferred, b.Deferred)
+	joined.Flows = slices.Concat(platform.Flows, b.Flows)
 	joined.Facts.Kubernetes = cmp.Or(platform.Facts.Kubernetes, b.Facts.Kubernetes)
 	joined.Facts.Distribution = cmp.Or(platform.Facts.Distribution, b.Facts.Distribution)
 	if !reflect.ValueOf(platform.Facts.Network).IsZero() {

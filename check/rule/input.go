@@ -36,6 +36,8 @@ type Context struct {
 	Complete bool
 	// Previous is the bundle that this one replaces, if that is known.
 	Previous *corbel.Bundle
+	// Peers are the bundles of other clusters.
+	Peers []*corbel.Bundle
 }
 
 // NewInput indexes a bundle.
@@ -77,6 +79,22 @@ func (in *Input) Previous() *Input {
 	}
 	return Shared(in, func(in *Input) previous { return previous{NewInput(in.context.Previous, Context{})} }).Input
 }
+
+// Peers returns the bundles of other clusters. Not all need share a mesh with this one.
+func (in *Input) Peers() []*Input {
+	type peers []*Input
+	return Shared(in, func(in *Input) (found peers) {
+		for _, b := range in.context.Peers {
+			if b != nil && b != in.bundle {
+				found = append(found, NewInput(b, Context{Complete: in.context.Complete}))
+			}
+		}
+		return found
+	})
+}
+
+// Flows returns the connections that are declared.
+func (in *Input) Flows() []corbel.Flow { return in.bundle.Flows }
 
 // All returns every object.
 func (in *Input) All() []corbel.Object { return in.objects }
