@@ -30,17 +30,17 @@ var _ corbel.Declarer = Class{}
 func (c Class) Object() (*gatewayv1.GatewayClass, error) {
 	var errs valid.Errors
 	errs.Name(field.NewPath("Name"), c.Name)
-	if domain, path, _ := strings.Cut(string(c.Controller), "/"); path == "" || len(validation.IsDNS1123Subdomain(domain)) > 0 {
-		errs.Invalid(field.NewPath("Controller"), c.Controller, `write a domain and a path, such as "example.com/gateway-controller"`)
+	checkController(&errs, c.Controller)
+	return checked(&errs, &gatewayv1.GatewayClass{
+		TypeMeta: typeMeta("GatewayClass"), ObjectMeta: metav1.ObjectMeta{Name: c.Name},
+		Spec: gatewayv1.GatewayClassSpec{ControllerName: c.Controller, ParametersRef: c.Parameters.anywhere(&errs)},
+	})
+}
+
+func checkController(errs *valid.Errors, name gatewayv1.GatewayController) {
+	if domain, path, _ := strings.Cut(string(name), "/"); path == "" || len(validation.IsDNS1123Subdomain(domain)) > 0 {
+		errs.Invalid(field.NewPath("Controller"), name, `write a domain and a path, such as "example.com/gateway-controller"`)
 	}
-	object := &gatewayv1.GatewayClass{TypeMeta: typeMeta("GatewayClass"), ObjectMeta: metav1.ObjectMeta{Name: c.Name}, Spec: gatewayv1.GatewayClassSpec{ControllerName: c.Controller}}
-	if p := c.Parameters; p != (Parameters{}) {
-		p.validate(&errs, field.NewPath("Parameters"))
-		object.Spec.ParametersRef = &gatewayv1.ParametersReference{
-			Group: gatewayv1.Group(p.Group), Kind: gatewayv1.Kind(p.Kind), Name: p.Name, Namespace: optional[gatewayv1.Namespace](p.Namespace),
-		}
-	}
-	return checked(&errs, object)
 }
 
 // Declare asks for the API, and offers the class.
@@ -50,10 +50,4 @@ func (c Class) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the class.
-func (c Class) Render(s *corbel.Scope) error {
-	object, err := c.Object()
-	if err != nil {
-		return err
-	}
-	return s.Add(object)
-}
+func (c Class) Render(s *corbel.Scope) error { return add(s, c.Object) }

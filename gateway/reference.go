@@ -5,8 +5,10 @@ import (
 	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	gatewayx "sigs.k8s.io/gateway-api/apisx/v1alpha1"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -25,12 +27,16 @@ const (
 	KindTCPRoute    Kind = "TCPRoute"
 	KindUDPRoute    Kind = "UDPRoute"
 	KindService     Kind = "Service"
+	KindXBackend    Kind = "XBackend"
 )
 
 // Group returns the kind's API group.
 func (k Kind) Group() string {
-	if k == KindService {
+	switch k {
+	case KindService:
 		return ""
+	case KindXBackend:
+		return gatewayx.GroupName
 	}
 	return gatewayv1.GroupName
 }
@@ -113,6 +119,17 @@ func (p Parameters) validate(errs *valid.Errors, at *field.Path) {
 	errs.OptionalLabel(at.Child("Namespace"), p.Namespace)
 }
 
+// anywhere returns the reference for an object that has no namespace itself.
+func (p Parameters) anywhere(errs *valid.Errors) *gatewayv1.ParametersReference {
+	if p == (Parameters{}) {
+		return nil
+	}
+	p.validate(errs, field.NewPath("Parameters"))
+	return &gatewayv1.ParametersReference{
+		Group: gatewayv1.Group(p.Group), Kind: gatewayv1.Kind(p.Kind), Name: p.Name, Namespace: optional[gatewayv1.Namespace](p.Namespace),
+	}
+}
+
 // A SecretRef names a Secret.
 type SecretRef struct {
 	Name string
@@ -172,6 +189,15 @@ func checked[T any](errs *valid.Errors, object *T) (*T, error) {
 		return nil, err
 	}
 	return object, nil
+}
+
+// add renders a block of one object.
+func add[T runtime.Object](s *corbel.Scope, build func() (T, error)) error {
+	object, err := build()
+	if err != nil {
+		return err
+	}
+	return s.Add(object)
 }
 
 func convert[To, From ~string](items []From) (converted []To) {

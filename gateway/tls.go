@@ -88,22 +88,27 @@ func (p BackendTLSPolicy) Object() (*gatewayv1.BackendTLSPolicy, error) {
 	object := &gatewayv1.BackendTLSPolicy{TypeMeta: typeMeta("BackendTLSPolicy"), ObjectMeta: objectMeta(&errs, p.Namespace, p.Name, nil)}
 	errs.Label(field.NewPath("Service"), p.Service)
 	errs.OptionalLabel(field.NewPath("Port"), p.Port)
-	errs.OneHost(field.NewPath("Host"), p.Host)
-	errs.AtMost(field.NewPath("Names"), len(p.Names), 5)
-	errs.AtMost(field.NewPath("CAs"), len(p.CAs), 8)
 	object.Spec.TargetRefs = []gatewayv1.LocalPolicyTargetReferenceWithSectionName{{
 		LocalPolicyTargetReference: gatewayv1.LocalPolicyTargetReference{Kind: gatewayv1.Kind(KindService), Name: gatewayv1.ObjectName(p.Service)},
 		SectionName:                optional[gatewayv1.SectionName](p.Port),
 	}}
-	v := &object.Spec.Validation
-	if v.Hostname = gatewayv1.PreciseHostname(p.Host); len(p.CAs) == 0 {
+	object.Spec.Validation = serverCheck(&errs, p.Host, p.Names, p.CAs)
+	return checked(&errs, object)
+}
+
+// serverCheck builds from the fields Host, Names and CAs of a block.
+func serverCheck(errs *valid.Errors, host string, names, authorities []string) (v gatewayv1.BackendTLSPolicyValidation) {
+	errs.OneHost(field.NewPath("Host"), host)
+	errs.AtMost(field.NewPath("Names"), len(names), 5)
+	errs.AtMost(field.NewPath("CAs"), len(authorities), 8)
+	if v.Hostname = gatewayv1.PreciseHostname(host); len(authorities) == 0 {
 		v.WellKnownCACertificates = new(gatewayv1.WellKnownCACertificatesSystem)
 	}
-	for i, name := range p.CAs {
+	for i, name := range authorities {
 		errs.Name(field.NewPath("CAs").Index(i), name)
 		v.CACertificateRefs = append(v.CACertificateRefs, gatewayv1.LocalObjectReference{Kind: "ConfigMap", Name: gatewayv1.ObjectName(name)})
 	}
-	for i, name := range p.Names {
+	for i, name := range names {
 		if _, err := url.Parse(name); err == nil && strings.Contains(name, "://") {
 			v.SubjectAltNames = append(v.SubjectAltNames, gatewayv1.SubjectAltName{Type: gatewayv1.URISubjectAltNameType, URI: gatewayv1.AbsoluteURI(name)})
 			continue
@@ -111,17 +116,11 @@ func (p BackendTLSPolicy) Object() (*gatewayv1.BackendTLSPolicy, error) {
 		errs.Host(field.NewPath("Names").Index(i), name)
 		v.SubjectAltNames = append(v.SubjectAltNames, gatewayv1.SubjectAltName{Type: gatewayv1.HostnameSubjectAltNameType, Hostname: gatewayv1.Hostname(name)})
 	}
-	return checked(&errs, object)
+	return v
 }
 
 // Declare asks for Gateway API 1.4.
 func (BackendTLSPolicy) Declare(d *corbel.Declaration) { d.Require(need.GatewayAPI{Version: "1.4"}) }
 
 // Render adds the policy.
-func (p BackendTLSPolicy) Render(s *corbel.Scope) error {
-	object, err := p.Object()
-	if err != nil {
-		return err
-	}
-	return s.Add(object)
-}
+func (p BackendTLSPolicy) Render(s *corbel.Scope) error { return add(s, p.Object) }

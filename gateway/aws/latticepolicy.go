@@ -20,17 +20,15 @@ import (
 const latticeAPI = "application-networking.k8s.aws/v1alpha1"
 
 func newPolicy(namespace, name string, target gateway.Target, kinds ...gateway.Kind) attach.Spec {
-	s, at := attach.New(namespace, name), field.NewPath("Target")
-	if s.Set("targetRef", s.Target(at, target, kinds...)); target.Section != "" || !target.Selector.IsZero() {
-		s.Invalid(at, target.Name, "name one whole object")
-	}
+	s := attach.New(cmp.Or(namespace, target.Namespace), name)
+	s.Set("targetRef", s.Whole(field.NewPath("Target"), target, kinds...))
 	return s
 }
 
 // An AuthPolicy is an IAMAuthPolicy: who may call a Lattice Gateway or route. It
 // is retained, since without it anyone may.
 type AuthPolicy struct {
-	// Name, Namespace and Target are required.
+	// Name and Target are required. Namespace is the target's if empty.
 	Name      string
 	Namespace string
 	Target    gateway.Target
@@ -122,8 +120,9 @@ func (TargetPolicy) Declare(d *corbel.Declaration) { d.Want(lattice) }
 // Render adds the policy.
 func (p TargetPolicy) Render(s *corbel.Scope) error { return custom.Add(s, p.Object) }
 
-// An AccessLog is an AccessLogPolicy. All fields are required.
+// An AccessLog is an AccessLogPolicy.
 type AccessLog struct {
+	// Name, Target and To are required. Namespace is the target's if empty.
 	Name      string
 	Namespace string
 	Target    gateway.Target
@@ -147,7 +146,7 @@ func (l AccessLog) Render(s *corbel.Scope) error { return custom.Add(s, l.Object
 
 // An Association is a VpcAssociationPolicy: it lets the cluster's VPC call a Gateway's service network.
 type Association struct {
-	// Name, Namespace and Target are required.
+	// Name and Target are required. Namespace is the target's if empty.
 	Name      string
 	Namespace string
 	Target    gateway.Target

@@ -55,15 +55,15 @@ type Install struct {
 	BesideGateways bool
 	// Redis is the host:port at which global rate limits are counted.
 	Redis string
-	// Backends, Patches and Lua switch on Backend, EnvoyPatchPolicy and Lua. Each lets
-	// whoever can write it reach further than a route does. A [Backend] brings its own.
+	// Backends, Patches and Lua switch on [Backend], [PatchPolicy] and [Lua] for other bundles; those
+	// blocks do it for their own. Each lets whoever can write it reach further than a route does.
 	Backends, Patches, Lua bool
 
 	// Values are merged last.
 	Values corbel.Values
 }
 
-const config, backendsKey, redisKey corbel.Path = "config.envoyGateway.", config + "extensionApis.enableBackend", config + "rateLimit.backend"
+const config, redisKey corbel.Path = "config.envoyGateway.", config + "rateLimit.backend"
 
 var _ corbel.Declarer = Install{}
 
@@ -73,9 +73,9 @@ func (e Install) Release() (corbel.Release, error) {
 	errs.Name(field.NewPath("Class"), e.class())
 	errs.OptionalHostPort(field.NewPath("Redis"), e.Redis)
 	v := fit.Values{"crds": tree.Map{"enabled": false}}
-	v.Optional(backendsKey, e.Backends)
-	v.Optional(config+"extensionApis.enableEnvoyPatchPolicy", e.Patches)
-	v.Optional(config+"extensionApis.enableLua", e.Lua)
+	v.Optional(corbel.Path(backends), e.Backends)
+	v.Optional(corbel.Path(patches), e.Patches)
+	v.Optional(corbel.Path(lua), e.Lua)
 	if e.BesideGateways {
 		v.Set(config+"provider.kubernetes.deploy.type", "GatewayNamespace")
 	}
@@ -142,8 +142,8 @@ func (e Install) Render(s *corbel.Scope) error {
 	s.Order(release.Ref(), corbel.Ref{Group: gvk.GatewayGroup, Kind: gvk.GatewayClass.Kind, Name: class.Name}, "the controller accepts the class")
 
 	adaptations := forMirror(s.Mirror())
-	for _, demand := range corbel.Demands[backends](s) {
-		adaptations = append(adaptations, corbel.Derive(backendsKey, true, demand.Because("Envoy Gateway ignores the kind without it")).Widening())
+	for _, demand := range corbel.Demands[optIn](s) {
+		adaptations = append(adaptations, corbel.Derive(corbel.Path(demand.Need), true, demand.Because("Envoy Gateway does not apply it otherwise")).Widening())
 	}
 	if !s.External() {
 		adaptations = append(adaptations, corbel.Derive("crds.enabled", false,

@@ -19,6 +19,22 @@ type crds struct{}
 
 func (crds) Need() string { return "Envoy Gateway" }
 
+// An optIn is an object's need for a part of Envoy Gateway that is off by default. It is the key of the switch.
+type optIn corbel.Path
+
+const (
+	backends = optIn(config + "extensionApis.enableBackend")
+	patches  = optIn(config + "extensionApis.enableEnvoyPatchPolicy")
+	lua      = optIn(config + "extensionApis.enableLua")
+)
+
+func (o optIn) Need() string { return "Envoy Gateway with " + string(o) }
+
+func (o optIn) declare(d *corbel.Declaration) {
+	d.Want(crds{})
+	d.Want(o)
+}
+
 // newPolicy starts on a policy. One for routes adds to its Gateway's, unless it is to replace that.
 func newPolicy(namespace, name string, targets []gateway.Target, replace bool, kinds ...gateway.Kind) attach.Spec {
 	if len(targets) > 0 {

@@ -9,7 +9,6 @@ import (
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/custom"
-	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -58,42 +57,3 @@ func (Proxy) Declare(d *corbel.Declaration) { d.Want(crds{}) }
 
 // Render adds the EnvoyProxy.
 func (p Proxy) Render(s *corbel.Scope) error { return custom.Add(s, p.Object) }
-
-// A Backend is a host outside the cluster, in place of a Service of type ExternalName.
-type Backend struct {
-	// All are required.
-	Name      string
-	Namespace string
-	Host      string
-	Port      int32
-}
-
-// backends is a Backend's need for its kind to be switched on.
-type backends struct{}
-
-func (backends) Need() string { return "Envoy Gateway's Backend" }
-
-var _ corbel.Declarer = Backend{}
-
-// Ref returns the reference for a route.
-func (b Backend) Ref() gateway.Backend {
-	return gateway.Backend{Group: group, Kind: "Backend", Namespace: b.Namespace, Name: b.Name}
-}
-
-// Object returns the Backend.
-func (b Backend) Object() (*unstructured.Unstructured, error) {
-	s := attach.New(b.Namespace, b.Name)
-	s.OneHost(field.NewPath("Host"), b.Host)
-	s.Port(field.NewPath("Port"), b.Port)
-	s.Set("endpoints", []tree.Map{{"fqdn": tree.Map{"hostname": b.Host, "port": b.Port}}})
-	return s.Object(apiVersion, "Backend")
-}
-
-// Declare has Envoy Gateway switch the kind on.
-func (Backend) Declare(d *corbel.Declaration) {
-	d.Want(crds{})
-	d.Want(backends{})
-}
-
-// Render adds the Backend.
-func (b Backend) Render(s *corbel.Scope) error { return custom.Add(s, b.Object) }

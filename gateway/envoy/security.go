@@ -24,7 +24,8 @@ type SecurityPolicy struct {
 	Namespace string
 	// Targets are Gateways, sets or routes of the namespace. One is required.
 	Targets []gateway.Target
-	// Replace has a route's policy hold in place of its Gateway's, and not on top of it.
+	// Replace has a route's policy hold in place of its Gateway's. Otherwise it keeps
+	// what it does not set, and a list that it sets, such as Access, replaces the Gateway's.
 	Replace bool
 
 	// BasicAuth names a Secret of users, such as [Users] makes.

@@ -60,6 +60,14 @@ func (s Spec) Target(at *field.Path, t gateway.Target, kinds ...gateway.Kind) fi
 	return ref
 }
 
+// Whole is [Spec.Target] for a kind that takes neither a section nor a selector.
+func (s Spec) Whole(at *field.Path, t gateway.Target, kinds ...gateway.Kind) fit.Values {
+	if t.Section != "" || !t.Selector.IsZero() {
+		s.Invalid(at, t.Name, "name one whole object")
+	}
+	return s.Target(at, t, kinds...)
+}
+
 // Secret returns the reference to a Secret, which must be in the object's namespace.
 func (s Spec) Secret(at *field.Path, name string) tree.Map {
 	s.Name(at, name)

@@ -55,8 +55,9 @@ var _ = cover("gateway/aws",
 		blocks: []corbel.Block{
 			aws.AuthPolicy{Name: "a", Namespace: "shop", Target: onWeb[0], Allow: []aws.Caller{{Principals: []string{role}, Prefixes: []string{"/api"}, Methods: []gatewayv1.HTTPMethod{"GET"}}}},
 			aws.TargetPolicy{Name: "web", Namespace: "shop", HTTPS: true, HTTP2: true, HealthPath: "/health"},
-			aws.AccessLog{Name: "a", Namespace: "edge", Target: edge.Target(), To: "arn:aws:s3:::logs"},
-			aws.Association{Name: "a", Namespace: "edge", Target: edge.Target(), SecurityGroups: []string{"sg-0123"}},
+			aws.AccessLog{Name: "a", Namespace: "shop", Target: onWeb[0], To: "arn:aws:s3:::logs"},
+			aws.Association{Name: "a", Target: edge.Target(), SecurityGroups: []string{"sg-0123"}},
+			aws.Association{Name: "b", Namespace: "edge", Target: gateway.Target{Kind: gateway.KindGateway, Name: "other"}},
 		},
 		want: pairs{"IAMAuthPolicy shop/a: spec.policy": `'{"Statement":[{"Action":"vpc-lattice-svcs:Invoke","Condition":{"StringEquals":{"vpc-lattice-svcs:RequestMethod":["GET"]},` +
 			`"StringLike":{"vpc-lattice-svcs:RequestPath":["/api","/api/*"]}},"Effect":"Allow","Principal":{"AWS":["` + role + `"]},"Resource":"*"}],"Version":"2012-10-17"}'`},

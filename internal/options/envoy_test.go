@@ -9,6 +9,8 @@ import (
 	"github.com/corbel-sdk/corbel/need"
 )
 
+const switchesAt = "Release envoy-gateway-system/envoy-gateway: config.envoyGateway.extensionApis"
+
 var (
 	balanced = corbel.Cluster{Provided: []corbel.Need{need.LoadBalancer{}}}
 	onWeb    = []gateway.Target{{Kind: gateway.KindHTTPRoute, Name: "web"}}
@@ -41,9 +43,44 @@ var _ = cover("gateway/envoy",
 		name: "a host outside", cluster: balanced,
 		blocks: []corbel.Block{
 			envoy.Install{Version: "1.9.1"}, envoy.Backend{Name: "pay", Namespace: "shop", Host: "pay.test", Port: 443},
+			envoy.Backend{Name: "own", Namespace: "shop", Host: "own.test", Port: 443, CAs: []string{"own"}},
+			envoy.Backend{Name: "old", Namespace: "shop", Host: "old.test", Port: 80, Plaintext: true},
 			envoy.Proxy{Name: "a", Namespace: "edge", Proxies: envoy.Proxies{Replicas: 3}},
 		},
-		want: pairs{"Release envoy-gateway-system/envoy-gateway: config.envoyGateway.extensionApis.enableBackend": "true"},
+		want: pairs{
+			switchesAt: "{enableBackend: true}", "Backend shop/pay: spec.tls": "{sni: pay.test, wellKnownCACertificates: System}", "Backend shop/old: spec.tls": "null",
+		},
+	},
+	row{
+		name: "patches", cluster: balanced,
+		blocks: []corbel.Block{
+			envoy.Install{Version: "1.9.1"},
+			envoy.PatchPolicy{Name: "a", Target: edge.Target(), Priority: -1, Patches: []envoy.Patch{
+				{Resource: envoy.XDSCluster, Name: "a", Op: "add", Value: pairs{"name": "a"}},
+				{Resource: envoy.XDSListener, Name: "edge/public/http", Op: "replace", Path: "/enable_reuse_port", Value: false},
+				{Resource: envoy.XDSRoutes, Name: "edge/public/http", Op: "remove", JSONPath: "..rate_limits"},
+			}},
+			envoy.PatchPolicy{Name: "merged", Namespace: "edge", Class: "envoy", Patches: []envoy.Patch{
+				{Resource: envoy.XDSEndpoints, Name: "a", Op: "copy", From: "/endpoints/0", Path: "/endpoints/1"}, {Resource: envoy.XDSSecret, Name: "a", Op: "remove", Path: "/a"},
+			}},
+		},
+		want: pairs{
+			switchesAt: "{enableEnvoyPatchPolicy: true}", "EnvoyPatchPolicy edge/merged: spec.targetRef.kind": "GatewayClass",
+			"EnvoyPatchPolicy edge/a: spec.jsonPatches[0].operation": "{op: add, path: '', value: {name: a}}",
+			"EnvoyPatchPolicy edge/a: spec.jsonPatches[1].operation": "{op: replace, path: /enable_reuse_port, value: false}",
+			"EnvoyPatchPolicy edge/a: spec.jsonPatches[2].operation": "{op: remove, jsonPath: ..rate_limits}",
+		},
+	},
+	row{
+		name: "Lua", cluster: balanced,
+		blocks: []corbel.Block{
+			envoy.Install{Version: "1.9.1"},
+			envoy.ExtensionPolicy{Name: "a", Namespace: "shop", Targets: onWeb, Replace: true, Lua: []envoy.Lua{
+				{Code: "function envoy_on_request(handle) end"}, {ConfigMap: "script", Context: map[string]any{"limit": 5}},
+			}},
+		},
+		want: pairs{switchesAt: "{enableLua: true}", "EnvoyExtensionPolicy shop/a: spec.lua": `[{type: Inline, inline: function envoy_on_request(handle) end},
+			{type: ValueRef, valueRef: {group: '', kind: ConfigMap, name: script}, filterContext: {limit: 5}}]`},
 	},
 	row{
 		name: "targets",

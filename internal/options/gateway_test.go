@@ -20,6 +20,7 @@ var (
 	edge     = gateway.Gateway{Name: "public", Namespace: "edge", Listeners: []gateway.Listener{gateway.HTTP("")}}
 	onEdge   = []gateway.Parent{edge.Parent()}
 	web      = gateway.Service("web", 80)
+	outside  = gateway.XBackend{Name: "a", Namespace: "maps", Host: "a.test", Port: 443}
 	team     = pairs{"team": "a"}
 )
 
@@ -128,6 +129,40 @@ var _ = cover("gateway",
 			Name: "a", Namespace: "shop", Service: "web", Port: "https", Host: "a.test", Names: []string{"spiffe://a/b", "b.test"}, CAs: []string{"own"},
 		}},
 		want: pairs{"BackendTLSPolicy shop/a: spec.validation.subjectAltNames": "[{type: URI, uri: 'spiffe://a/b'}, {type: Hostname, hostname: b.test}]"},
+	},
+	row{
+		name: "hosts outside", cluster: anyClass,
+		blocks: []corbel.Block{
+			gateway.XBackend{
+				Name: "pay", Namespace: "shop", Host: "pay.test", Port: 443, Protocol: "HTTP2", Names: []string{"b.test"}, CAs: []string{"own"}, Certificate: gateway.Secret("a").In("certs"),
+			},
+			gateway.XBackend{Name: "old", Namespace: "shop", Host: "old.test", Port: 80, Plaintext: true}, outside, webRoute(gateway.Prefix("/").To(outside.Backend())),
+		},
+		want: pairs{
+			"XBackend shop/pay: spec.tls.mode": "ClientAndServer", "XBackend shop/old: spec": "{type: ExternalHostname, externalHostname: {hostname: old.test}, port: {port: 80}}",
+			"XBackend maps/a: spec.tls": "{mode: ServerOnly, validation: {hostname: a.test, wellKnownCACertificates: System}}",
+			"ReferenceGrant certs/xbackends-in-shop.secret-a: spec.from[0].group": "gateway.networking.x-k8s.io",
+			"ReferenceGrant maps/httproutes-in-shop.xbackend-a: spec.to":          "[{group: gateway.networking.x-k8s.io, kind: XBackend, name: a}]",
+		},
+	},
+	row{
+		name: "retry budgets", cluster: anyClass,
+		blocks: []corbel.Block{
+			gateway.XBackendTrafficPolicy{Name: "a", Targets: []gateway.Target{outside.Target()}, Budget: &gateway.RetryBudget{}},
+			gateway.XBackendTrafficPolicy{
+				Name: "a", Namespace: "shop", Targets: []gateway.Target{{Kind: gateway.KindService, Name: "web"}}, Session: &gateway.Session{Name: "s"},
+				Budget: &gateway.RetryBudget{Percent: new(0), Interval: time.Hour, Min: 3, Per: time.Minute},
+			},
+		},
+		want: pairs{
+			"XBackendTrafficPolicy maps/a: spec.retryConstraint": "{budget: {percent: 20, interval: 10s}, minRetryRate: {count: 10, interval: 1s}}",
+			"XBackendTrafficPolicy shop/a: spec.retryConstraint": "{budget: {percent: 0, interval: 1h}, minRetryRate: {count: 3, interval: 1m}}",
+		},
+	},
+	row{
+		name: "a mesh", cluster: anyClass,
+		blocks: []corbel.Block{gateway.XMesh{Name: "a", Controller: "example.com/mesh", Description: "ours", Parameters: gateway.Parameters{Kind: "ConfigMap", Name: "a", Namespace: "b"}}},
+		want:   pairs{"XMesh a: spec": "{controllerName: example.com/mesh, description: ours, parametersRef: {group: '', kind: ConfigMap, name: a, namespace: b}}"},
 	},
 	ofRule("match", gateway.Rule{Name: "a", Backends: []gateway.Backend{web}, Matches: []gateway.Match{{
 		Path: "/a", PathType: "Exact", Method: "POST", Headers: []gateway.Param{{Name: "a", Value: "b+", Regex: true}}, Query: []gateway.Param{{Name: "c", Value: "d"}},

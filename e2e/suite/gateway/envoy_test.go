@@ -89,7 +89,7 @@ func everything(t *testing.T) []corbel.Block {
 	parents, web := []gateway.Parent{edge.Parent()}, gateway.Service("web", 80).In("behind")
 	outside := envoy.Backend{Name: "pay", Namespace: "apps", Host: "pay.example.com", Port: 443}
 	route := gateway.HTTPRoute{Name: "web", Namespace: "apps", Parents: []gateway.Parent{edge.Parent(), set.Parent()}, Hosts: []string{"www.a.test", "team.test"}, Rules: []gateway.Rule{
-		gateway.Prefix("/api").WithHeader("X-Beta", "1").Canary(web, web, 10).Rewrite("/").Mirror(web), gateway.Prefix("/pay").To(outside.Ref()),
+		gateway.Prefix("/api").WithHeader("X-Beta", "1").Canary(web, web, 10).Rewrite("/").Mirror(web), gateway.Prefix("/pay").To(outside.Backend()),
 		gateway.Exact("/old").Redirect(gateway.Redirect{Path: "/new"}), gateway.Prefix("/").To(web).With(gateway.CORS{Origins: []string{"https://a.test"}}),
 	}}
 	users, err := envoy.Users("accept", "users", map[string]string{"foo": "bar"})
