@@ -54,7 +54,7 @@ type Backend struct {
 	Weight    int32  `json:"weight"`
 	// Percent is its weight's share of all.
 	Percent float64 `json:"percent"`
-	// Refused is the controller's reason, if its share is answered with 500.
+	// Refused is the controller's reason, if it gets nothing. Its Percent is answered with 500.
 	Refused string `json:"refused,omitempty"`
 	// Filters describe those that are for this backend alone.
 	Filters []string `json:"filters,omitempty"`

@@ -25,8 +25,8 @@ func (r *Router) through(g *model.Gateway, request request) Answer {
 	j := &journey{Router: r, request: request, gateway: g, table: r.tables[g]}
 	j.answer = Answer{Gateway: model.Name(g.Object), Implementation: string(g.Implementation)}
 	if j.chooseListener() {
-		if winner := j.chooseEntry(); winner != nil {
-			j.follow(winner)
+		if winners := j.chooseEntries(); len(winners) > 0 {
+			j.follow(winners)
 		}
 	}
 	return j.answer

@@ -24,8 +24,18 @@ type Query struct {
 	Method string
 	// Header may have a Host other than the URL's.
 	Header http.Header
-	// Gateway is "namespace/name". Empty means the only one that has a route for the request.
+	// Gateway is "namespace/name". Empty means the one that has a route for the
+	// request, or the first of several that give it to the same rule.
 	Gateway string
+}
+
+// allows reports whether a Gateway may be the one meant. One with no namespace gets one later.
+func (q Query) allows(g *model.Gateway) bool {
+	namespace, name, qualified := strings.Cut(q.Gateway, "/")
+	if !qualified {
+		return q.Gateway == "" || q.Gateway == g.GetName()
+	}
+	return name == g.GetName() && namespace == cmp.Or(g.GetNamespace(), namespace)
 }
 
 type request struct {

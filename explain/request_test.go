@@ -124,7 +124,7 @@ func TestImplementationsDiffer(t *testing.T) {
 		"GET http://www.shop.test/ship/1":               {"regex", "ship", "regex", "regex"},
 		"GET http://www.shop.test/old/ship/1":           {"web", "web", "web", "regex"},
 		"POST http://www.shop.test/cart a=a b=b":        {"two", "write", "write", "write"},
-		"GET http://eu.shop.test/about":                 {"404", "web", "web", "web"},
+		"GET http://eu.shop.test/about":                 {"404", "404", "404", "web"},
 		"GET http://eu.shop.test/cart/sum":              {"eu", "eu", "eu", "sum"},
 		"GET http://pay.shop.test/":                     {"404", "404", "404", "web"},
 		"GET https://www.shop.test/ Host=pay.shop.test": {"404", "404", "404", "404"},
@@ -133,6 +133,60 @@ func TestImplementationsDiffer(t *testing.T) {
 			assert.Contains(t, strings.Fields(outcome(ask(t, shop(t, class(controller), more), request))), want[i], "%s by %s", request, controller)
 		}
 	}
+}
+
+// The winners are those of sortHTTPRoutes and SortVHostRoutes in Istio 1.31, SortableRoute
+// in Cilium 1.20, and SortAllRulesByPrecedence in the Load Balancer Controller 3.5.
+func TestOrderOfPaths(t *testing.T) {
+	const regex, header = "path: {type: RegularExpression, value: '/a/.*'}", ", headers: [{name: h, value: v}]"
+	for matches, want := range map[[2]string][3]string{ // Istio, Cilium, ALB
+		{"path: {value: /}", regex}:                                  {"second", "second", "first"},
+		{"path: {value: /}" + header, regex}:                         {"first", "second", "first"},
+		{"path: {value: /a}", regex}:                                 {"first", "second", "first"},
+		{"path: {value: /a/}", "path: {value: /a}" + header}:         {"second", "second", "first"},
+		{"path: {type: RegularExpression, value: '.*'}", "path: {}"}: {"second", "first", "second"},
+	} {
+		route := object("HTTPRoute", "r", fmt.Sprintf("parentRefs: [{name: g}], rules: [{matches: [{%s}], backendRefs: [{name: first, port: 80}]},"+
+			" {matches: [{%s}], backendRefs: [{name: second, port: 80}]}]", matches[0], matches[1]))
+		for i, controller := range []string{gatewayref.IstioController, gatewayref.CiliumController, gatewayref.ALBController} {
+			b := ruletest.Read(t, class(controller), object("Gateway", "g", listeners), route)
+			assert.Equal(t, "200 "+want[i], outcome(ask(t, b, "GET http://a.test/a/b h=v")), "%s by %s", matches, controller)
+		}
+	}
+}
+
+// These are in extractRoutes and envoyHTTPRoutes of Cilium 1.20.
+func TestCiliumDeparts(t *testing.T) {
+	b := shop(t, class(gatewayref.CiliumController), object("HTTPRoute", "secure",
+		"parentRefs: [{name: edge, namespace: infra}], rules: [{matches: [{path: {value: /login}}], filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}]"))
+	assert.Equal(t, "200 cart cart2", outcome(ask(t, b, "GET http://www.shop.test/cart")))
+	assert.Equal(t, "302 https://www.shop.test/login", outcome(ask(t, b, "GET http://www.shop.test/login")))
+	ship := ask(t, b, "GET http://www.shop.test/ship").Backends
+	assert.Equal(t, []float64{100, 0}, []float64{ship[0].Percent, ship[1].Percent})
+	secure := ask(t, b, "GET https://www.shop.test/login")
+	assert.Empty(t, secure.Location)
+	assert.Contains(t, fmt.Sprint(secure.Rivals), "Cilium skips a redirect")
+}
+
+func TestChoiceOfGateway(t *testing.T) {
+	const rules = "rules: [{backendRefs: [{name: web, port: 80}]}]"
+	inside, outside := object("Gateway", "inside", listeners), object("Gateway", "outside", listeners)
+	both := ask(t, ruletest.Read(t, inside, outside, object("HTTPRoute", "r", "parentRefs: [{name: inside}, {name: outside}], "+rules)), "GET http://a.test:8080")
+	assert.Equal(t, "app/inside", both.Gateway)
+	assert.Equal(t, []string{"The same rule takes it on app/outside, where other policies may hold."}, both.Notes)
+
+	unplaced := ruletest.Read(t, strings.Replace(inside, ", namespace: app", "", 1), outside)
+	a, err := explain.Request(unplaced, explain.Query{URL: "http://a.test", Gateway: "edge/inside"})
+	require.NoError(t, err)
+	assert.Equal(t, "inside", a.Gateway)
+}
+
+func TestWhatA404LeavesOut(t *testing.T) {
+	passthrough := object("TLSRoute", "db", "parentRefs: [{name: edge, namespace: infra, sectionName: gone}], hostnames: [pay.shop.test], rules: [{}]")
+	a := ask(t, shop(t, passthrough, ruletest.Helm("pay", "1.0.0", "values: {route: {parentRefs: [{name: edge}]}}"), ruletest.Helm("db", "1.0.0", "")), "GET https://pay.shop.test")
+	assert.Equal(t, http.StatusNotFound, a.Status)
+	assert.Contains(t, fmt.Sprint(a.Rivals), "app/db TLSRoute")
+	assert.Equal(t, []string{"The routes that charts make are not seen, and these releases set parentRefs: pay."}, a.Notes)
 }
 
 const listeners = `gatewayClassName: any, allowedListeners: {namespaces: {from: Same}}, listeners: [{name: http, port: 8080, protocol: HTTP},

@@ -37,10 +37,10 @@ The port is the Service's own, not its pods'. Services often live elsewhere, so 
 				switch {
 				case model.Refused(p.Input, route.Ref(), b.To) && len(route.Names()) > 0:
 					continue
-				case b.LacksPort(route) && b.Service == nil:
+				case b.LacksPort() && b.Service == nil:
 					finding.Message, finding.Fix = fmt.Sprintf("the reference to %s has no port", b.To), "give one of the Service's ports"
-				case b.LacksPort(route):
-					finding.Message, finding.Why = fmt.Sprintf("%s has no port %d", b.To, b.Port), with(fails, b.Fault(p.Input, route, implementationOf(route)))
+				case b.LacksPort():
+					finding.Message, finding.Why = fmt.Sprintf("%s has no port %d", b.To, b.Port), with(fails, b.Fault(p.Input, implementationOf(route)))
 					finding.Fix = "use one of its own: " + list(b.Service.Spec.Ports, func(port corev1.ServicePort) string { return fmt.Sprint(port.Port) })
 					finding.Related = related(rule.At(b.Service.Object, "spec.ports"), "they are here")
 				case b.Absent(p.Input) && (p.Complete() || len(service.Of(p.Input).ByNamespace[b.To.Namespace]) > 0):
@@ -67,7 +67,7 @@ Knative makes such a backend for each DomainMapping.`,
 				if by := implementationOf(route); b.IsExternalName() && refuses(by) {
 					p.Report(rule.Finding{
 						At: rule.At(route.Object, b.Path), Message: fmt.Sprintf("%s is of type ExternalName, which %s refuses", b.To, by),
-						Why: with(fails, b.Fault(p.Input, route, by)), Fix: "route to the Service that it names, or with Envoy Gateway to a Backend with that FQDN",
+						Why: with(fails, b.Fault(p.Input, by)), Fix: "route to the Service that it names, or with Envoy Gateway to a Backend with that FQDN",
 						Related: related(rule.At(b.Service.Object, "spec.type"), "the type is here"),
 					})
 				}

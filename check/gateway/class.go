@@ -10,7 +10,6 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/catalog"
-	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/model/chart"
 	"github.com/corbel-sdk/corbel/internal/model/cilium"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
@@ -112,7 +111,7 @@ This goes by Envoy Gateway 1.9, Istio 1.31, Cilium 1.20, Traefik 3.7, the Load B
 			reportUnsupported(p, route.Object, uses, gateways...)
 		}
 		for _, target := range model.PoliciesOf(p.Input).All {
-			if target.Policy.Ref().Group == gvk.GatewayGroup {
+			if strings.HasPrefix(target.Policy.Ref().Group, "gateway.networking.") {
 				reportUnsupported(p, target.Policy, model.Uses(target.Policy), backends[target.To]...)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/gatewayref"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/model/chart"
 	model "github.com/corbel-sdk/corbel/internal/model/gateway"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -41,7 +42,7 @@ Each is switched on under config.envoyGateway in the chart's values.`,
 			for _, envoy := range model.Envoy.Installs(p.Input) {
 				for _, object := range envoyObjects(p, feature.kind) {
 					value := envoy.Get(config + feature.key)
-					if _, used := tree.Get(object.Object, tree.Split(feature.field)...); used && value.Off() {
+					if _, used := tree.Get(object.Object, tree.Split(feature.field)...); used && value.Off() && (feature.field != "spec.lua" || luaNeedsSwitch(envoy)) {
 						p.Report(rule.Finding{
 							At: rule.At(object, feature.field), Message: fmt.Sprintf("this needs %s%s", config, feature.key),
 							Why: "Envoy Gateway does not apply it", Fix: "set that in the release", Related: related(value.At, "it belongs here"),
@@ -51,6 +52,12 @@ Each is switched on under config.envoyGateway in the chart's values.`,
 			}
 		}
 	},
+}
+
+// luaNeedsSwitch is false where the older key, disableLua, may leave Lua on.
+func luaNeedsSwitch(envoy chart.Install) bool {
+	disabled := envoy.Get("config.envoyGateway.extensionApis.disableLua")
+	return disabled.On() || disabled.Known && disabled.Value == nil
 }
 
 var envoyBasicAuth = rule.Rule{

@@ -35,6 +35,7 @@ func TestGrantEdges(t *testing.T) {
 	ruletest.Run(t, slices.DeleteFunc(gateway.Rules(), func(r check.Rule) bool { return !strings.HasSuffix(r.ID, "-not-permitted") }), []ruletest.Case{
 		{Name: "grant for every Secret", Input: granted("certs", fromEdge, "kind: Secret")},
 		{Name: "grant whose namespace is set later", Input: granted("''", fromEdge, "kind: Secret")},
+		{Name: "grant that writes core", Input: []string{edge, target, strings.Replace(granted("certs", fromEdge, "kind: Secret")[2], "group: ''", "group: core", 1)}},
 		{Name: "grant for another name", Input: granted("certs", fromEdge, "kind: Secret, name: other"), Want: refused},
 		{Name: "grant for another kind", Input: granted("certs", "kind: HTTPRoute, namespace: edge", "kind: Secret"), Want: refused},
 		{Name: "grant from another namespace", Input: granted("certs", "kind: Gateway, namespace: other", "kind: Secret"), Want: refused},

@@ -14,12 +14,12 @@ import (
 	model "github.com/corbel-sdk/corbel/internal/model/gateway"
 )
 
-// eachEntry visits the matches that can get traffic. In VPC Lattice no two routes meet.
+// eachEntry visits the matches that can get traffic.
 func eachEntry(p *rule.Pass, visit func(*model.Table, *model.Entry)) {
 	seen := map[*model.Table]bool{}
 	for _, g := range model.Of(p.Input).Gateways {
 		table := model.Tables(p.Input)[g]
-		if g.Implementation == model.Lattice || !once(seen, table) {
+		if table.OwnDomains || !once(seen, table) {
 			continue
 		}
 		for _, e := range table.Entries {
@@ -39,7 +39,8 @@ func beating(table *model.Table, e *model.Entry) (winner *model.Entry, why strin
 		probe = "/"
 	}
 	for _, rival := range slices.Concat(slices.Collect(table.Lookup(e.Host, probe)), table.Alike(e)) {
-		if rival.Rule == e.Rule || rival.Rule.Route.Kind != e.Rule.Route.Kind || !table.Compete(e.Listener, rival.Listener) || !rival.Covers(e.Match, table.Behaviour) {
+		if rival.Rule == e.Rule || rival.Rule.Route.Kind != e.Rule.Route.Kind || !table.Compete(e.Listener, rival.Listener) ||
+			!rival.Covers(e.Match, table.Behaviour) || table.Skips(rival) {
 			continue
 		}
 		if order, why, _ := table.Compare(rival, e); order < 0 {
@@ -63,8 +64,14 @@ Another that outranks it takes them all, or a narrower listener has its host. Sp
 			}
 			finding := rule.Finding{At: at(e), Message: "no request gets " + e.String()}
 			owner := e.Listener.Owner.Gateway.ListenerFor(e.Listener.Protocol, e.Listener.Port, e.Host)
-			if winner, why := beating(table, e); winner != nil && !e.Attachment.Assumed && !winner.Attachment.Assumed {
+			by := e.Listener.Owner.Gateway.Implementation
+			if table.Skips(e) {
+				finding.Why, finding.Fix = fmt.Sprintf("%s skips a redirect to the scheme that the request has", by), "remove the redirect's scheme"
+			} else if winner, why := beating(table, e); winner != nil && !e.Attachment.Assumed && !winner.Attachment.Assumed {
 				finding.Why, finding.Fix, finding.Related = why, "narrow one of the two, or remove this one", related(at(winner), "this one takes them")
+				if table.Pools(winner, e) {
+					finding.Message, finding.Why = "another route has "+e.String()+" too", fmt.Sprintf("%s pools the backends of both, under the filters of the older", by)
+				}
 			} else if table.Isolates && owner != nil && owner != e.Listener {
 				finding.Why, finding.Fix = fmt.Sprintf("requests for %s go to listener %s, whose routes alone count", e.Host, owner.Name), "attach the route to that listener"
 				finding.Related = related(owner.At(".hostname"), "it is here")
@@ -89,15 +96,18 @@ var routeConflict = rule.Rule{
 	Severity: rule.Warning,
 	Doc: `Two routes want a listener that only the older can have.
 
-They are TCP or UDP routes, TLS routes with one name, or an HTTP and a gRPC route with one name.`,
+They are TCP or UDP routes, TLS routes with one name, or an HTTP and a gRPC route with one name. The known implementations serve both of the last, unless they have the same match.`,
 	Run: func(p *rule.Pass) {
 		type place struct {
-			listener *model.Listener
-			host     string
+			listener    *model.Listener
+			host, match string
 		}
 		first, reported := map[place]*model.Route{}, map[*model.Route]bool{}
-		eachEntry(p, func(_ *model.Table, e *model.Entry) {
-			route, where := e.Rule.Route, place{e.Listener, e.Host}
+		eachEntry(p, func(table *model.Table, e *model.Entry) {
+			route, where := e.Rule.Route, place{listener: e.Listener, host: e.Host}
+			if route.IsHTTP() && !table.OneKind {
+				where.match = e.String()
+			}
 			if first[where] == nil {
 				first[where] = route
 			}
@@ -117,7 +127,7 @@ var regexPrecedence = rule.Rule{
 	Severity: rule.Warning,
 	Doc: `A regular expression and a prefix both match some paths.
 
-The specification leaves the winner open. Envoy Gateway and Cilium take the expression, Istio and an ALB the prefix, and Traefik the longer text. The prefix "/" goes last everywhere.`,
+The specification leaves the winner open. Envoy Gateway and Cilium take the expression, Istio and an ALB the prefix, and Traefik the longer text. The prefix "/" goes last, except in an ALB.`,
 	Run: func(p *rule.Pass) {
 		reported := map[*model.Match]bool{}
 		eachEntry(p, func(table *model.Table, e *model.Entry) {
@@ -142,12 +152,12 @@ var redirectLoop = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A redirect to HTTPS also wins on the HTTPS listener.
 
-A route that names no listener attaches to all that fit it.`,
+A route that names no listener attaches to all that fit it. Cilium skips such a redirect by itself.`,
 	Run: func(p *rule.Pass) {
 		reported := map[*model.Rule]bool{}
 		eachEntry(p, func(table *model.Table, e *model.Entry) {
 			to, l := e.Rule.Redirect(), e.Listener
-			if to == nil || l.Protocol != gatewayv1.HTTPSProtocolType || to.Path != nil || ptr.Deref(to.Scheme, "") != "https" ||
+			if to == nil || table.Skips(e) || l.Protocol != gatewayv1.HTTPSProtocolType || to.Path != nil || ptr.Deref(to.Scheme, "") != "https" ||
 				to.Hostname != nil && !hostname.Covers(string(*to.Hostname), e.Host) || to.Port != nil && *to.Port != l.Port && *to.Port != 443 {
 				return
 			}

@@ -34,7 +34,7 @@ type Reference struct {
 // Resolve fills in the defaults of one reference.
 func Resolve(ref any, kind schema.GroupKind, namespace string) corbel.Ref {
 	if group, set := tree.Get(ref, "group"); set && group != nil {
-		kind.Group = tree.As[string](group)
+		kind.Group = Group(tree.As[string](group))
 	}
 	return corbel.Ref{
 		Group:     kind.Group,
@@ -42,6 +42,19 @@ func Resolve(ref any, kind schema.GroupKind, namespace string) corbel.Ref {
 		Namespace: cmp.Or(tree.As[string](ref, "namespace"), namespace),
 		Name:      tree.As[string](ref, "name"),
 	}
+}
+
+// Group reads the name of an API group. "core" is often written for the empty one.
+func Group[T ~string](written T) string {
+	if written == "core" {
+		return ""
+	}
+	return string(written)
+}
+
+// At resolves the reference at one field of an object.
+func At(from corbel.Object, kind schema.GroupKind, field corbel.Path) corbel.Ref {
+	return Resolve(tree.As[tree.Map](from.Object, tree.Split(field)...), kind, from.GetNamespace())
 }
 
 func each(from corbel.Object, kind schema.GroupKind, list string) []Reference {

@@ -1,16 +1,17 @@
 package gateway
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/gatewayref"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/model/service"
 )
@@ -24,17 +25,24 @@ type Backend struct {
 	// Service is nil if it is of another kind, or is not in the input.
 	Service *service.Service
 	Filters []gatewayv1.HTTPRouteFilter
+
+	route *Route
+}
+
+func (r *Rule) readBackends() {
+	for i, ref := range r.BackendRefs {
+		at := r.Path + corbel.Path(fmt.Sprintf(".backendRefs[%d]", i))
+		r.backends = append(r.backends, Backend{
+			To: gatewayref.At(r.Route.Object, gvk.Service, at), Path: at, Port: ptr.Deref(ref.Port, 0), Weight: ptr.Deref(ref.Weight, 1), Filters: ref.Filters, route: r.Route,
+		})
+	}
 }
 
 // Backends returns where the rule sends traffic.
 func (r *Rule) Backends(in *rule.Input) []Backend {
-	backends := make([]Backend, len(r.BackendRefs))
-	for i, ref := range r.BackendRefs {
-		to := refTo(gvk.Service, ref.Group, ref.Kind, ref.Namespace, ref.Name, r.Route.Object)
-		backends[i] = Backend{
-			To: to, Path: r.Path + corbel.Path(fmt.Sprintf(".backendRefs[%d]", i)), Service: ServiceOf(in, to),
-			Port: *cmp.Or(ref.Port, new(int32)), Weight: *cmp.Or(ref.Weight, new(int32(1))), Filters: ref.Filters,
-		}
+	backends := slices.Clone(r.backends)
+	for i, b := range backends {
+		backends[i].Service = ServiceOf(in, b.To)
 	}
 	return backends
 }
@@ -57,12 +65,12 @@ func (b Backend) IsExternalName() bool {
 }
 
 // LacksPort reports whether the backend is a Service that has no such port.
-func (b Backend) LacksPort(route *Route) bool {
+func (b Backend) LacksPort() bool {
 	if b.Service == nil || b.IsExternalName() {
 		return b.Port == 0 && b.To.GroupKind() == gvk.Service
 	}
 	protocol := corev1.ProtocolTCP
-	if route.Kind == "UDPRoute" {
+	if b.route.Kind == "UDPRoute" {
 		protocol = corev1.ProtocolUDP
 	}
 	_, found := b.Service.Port(b.Port, protocol)
@@ -76,15 +84,15 @@ func (b Backend) Absent(in *rule.Input) bool {
 }
 
 // Fault says why the backend is sure to get no traffic from a Gateway, or returns "".
-func (b Backend) Fault(in *rule.Input, route *Route, by Implementation) Reason {
+func (b Backend) Fault(in *rule.Input, by Implementation) Reason {
 	switch {
-	case Refused(in, route.Ref(), b.To):
+	case Refused(in, b.route.Ref(), b.To):
 		return Reason(gatewayv1.RouteReasonRefNotPermitted)
 	case b.IsExternalName() && by == Envoy:
 		return Reason(gatewayv1.RouteReasonUnsupportedValue)
-	case b.LacksPort(route) && b.Port != 0 && by == Envoy:
+	case b.LacksPort() && b.Port != 0 && by == Envoy:
 		return "PortNotFound"
-	case b.LacksPort(route), b.IsExternalName() && by == Traefik, in.Complete() && b.Absent(in):
+	case b.LacksPort(), b.IsExternalName() && by == Traefik, in.Complete() && b.Absent(in):
 		return Reason(gatewayv1.RouteReasonBackendNotFound)
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
@@ -38,7 +39,7 @@ func (l *Listener) At(field corbel.Path) rule.Location { return rule.At(l.Owner.
 func (t *Topology) own(owner *Owner, listeners []gatewayv1.Listener) {
 	t.owners[owner.Ref()] = owner
 	for i, spec := range listeners {
-		l := &Listener{Listener: spec, Owner: owner, Path: corbel.Path(fmt.Sprintf("spec.listeners[%d]", i)), Host: text(spec.Hostname)}
+		l := &Listener{Listener: spec, Owner: owner, Path: corbel.Path(fmt.Sprintf("spec.listeners[%d]", i)), Host: string(ptr.Deref(spec.Hostname, ""))}
 		l.Refused, owner.Own = t.certificateFault(l), append(owner.Own, l)
 	}
 }
@@ -47,8 +48,8 @@ func (t *Topology) certificateFault(l *Listener) Reason {
 	if g := l.Owner.Gateway; l.TLS == nil || l.Passthrough() || g != nil && g.Implementation.OnAWS() {
 		return ""
 	}
-	for _, certificate := range l.TLS.CertificateRefs {
-		ref := refTo(gvk.Secret, certificate.Group, certificate.Kind, certificate.Namespace, certificate.Name, l.Owner.Object)
+	for i := range l.TLS.CertificateRefs {
+		ref := gatewayref.At(l.Owner.Object, gvk.Secret, l.Path+corbel.Path(fmt.Sprintf(".tls.certificateRefs[%d]", i)))
 		switch {
 		case Refused(t.in, l.Owner.Ref(), ref):
 			return Reason(gatewayv1.ListenerReasonRefNotPermitted)
@@ -69,7 +70,7 @@ func LacksCertificate(in *rule.Input, owner corbel.Object, ref corbel.Ref) bool 
 
 // Passthrough reports whether the listener leaves TLS to the backends.
 func (l *Listener) Passthrough() bool {
-	return l.TLS != nil && text(l.TLS.Mode) == string(gatewayv1.TLSModePassthrough)
+	return l.TLS != nil && ptr.Deref(l.TLS.Mode, "") == gatewayv1.TLSModePassthrough
 }
 
 // settleConflicts has rivals of one owner both lose, and otherwise the later one.

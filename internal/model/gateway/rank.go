@@ -7,26 +7,6 @@ import (
 	"github.com/corbel-sdk/corbel/internal/hostname"
 )
 
-// A Behaviour is how an implementation chooses among matches.
-type Behaviour struct {
-	// Isolates is whether only the routes of the narrowest listener count.
-	Isolates bool
-	// Misdirects is whether a Host that belongs to another listener than the SNI gets 421.
-	Misdirects bool
-	// OneHost is whether only the routes of the narrowest host name count.
-	OneHost bool
-	// Shared is whether its Gateways share their ports.
-	Shared bool
-	// PartialRegex is whether an expression may match a part of the text.
-	PartialRegex bool
-	// AnyValue is whether any one of a repeated header or parameter may match.
-	AnyValue bool
-	// Ageless is whether a tie goes to either, and not to the older route.
-	Ageless bool
-
-	criteria []criterion
-}
-
 // A criterion scores an entry, and the higher wins. What completes "the winner has".
 type criterion struct {
 	what  string
@@ -34,46 +14,35 @@ type criterion struct {
 }
 
 var (
-	byHost     = criterion{"a narrower host name", func(e *Entry) int { return hostname.Specificity(e.Host) }}
-	byExact    = criterion{"an exact path", func(e *Entry) int { return count(e.Type == exact) }}
-	byMethod   = criterion{"a method", func(e *Entry) int { return count(e.Method != "") }}
-	byHeaders  = criterion{"more headers", func(e *Entry) int { return len(e.Headers) }}
-	byQuery    = criterion{"more query parameters", func(e *Entry) int { return len(e.Query) }}
-	regexFirst = criterion{"a regular expression, which goes before a prefix here", func(e *Entry) int { return count(e.Type == regex) }}
-	// A regular expression would be dead behind the prefix "/", so that goes last.
-	prefixFirst = criterion{"a prefix, which goes before a regular expression here", func(e *Entry) int {
-		return count(e.Type == regex) + 2*count(e.Type == prefix && e.Stem() != "")
+	byHost       = criterion{"a narrower host name", func(e *Entry) int { return hostname.Specificity(e.Host) }}
+	byExact      = criterion{"an exact path", func(e *Entry) int { return count(e.Type == exact) }}
+	byMethod     = criterion{"a method", func(e *Entry) int { return count(e.Method != "") }}
+	byHeaders    = criterion{"more headers", func(e *Entry) int { return len(e.Headers) }}
+	byQuery      = criterion{"more query parameters", func(e *Entry) int { return len(e.Query) }}
+	regexFirst   = criterion{"a regular expression, which goes before a prefix here", func(e *Entry) int { return count(e.Type == regex) }}
+	prefixFirst  = criterion{"a prefix, which goes before a regular expression here", func(e *Entry) int { return count(e.Type == prefix) }}
+	catchAllLast = criterion{"a condition, and what matches everything goes last here", func(e *Entry) int {
+		anyPath := e.Type == prefix && e.Stem() == "" || e.Type == regex && e.Path.Value == ".*"
+		return count(!anyPath || e.Method != "" || len(e.Headers)+len(e.Query) > 0)
 	}}
 	byLength = criterion{"a longer path", func(e *Entry) int { return len(e.Path.Value) }}
+	// byStem leaves out the slash at the end of a prefix.
+	byStem = criterion{byLength.what, func(e *Entry) int { return len(e.Path.Value) - count(e.Type == prefix && e.Stem() != e.Path.Value) }}
 
+	envoyOrder = []criterion{
+		byHost, byExact, regexFirst, byLength,
+		{"more headers, among which a method counts here", func(e *Entry) int { return len(e.Headers) + count(e.Method != "") }},
+		{"more exact headers", func(e *Entry) int { return exactOnes(e.Headers) + count(e.Method != "") }},
+		byQuery, {"more exact query parameters", func(e *Entry) int { return exactOnes(e.Query) }},
+	}
 	forGRPC = []criterion{
 		byHost, {"a longer service", func(e *Entry) int { return e.service }}, {"a longer method", func(e *Entry) int { return e.call }}, byHeaders,
 	}
 )
 
-// Behaviour returns the specification's, with the implementation's departures.
-func (i Implementation) Behaviour() Behaviour {
-	spec := func(paths criterion) []criterion {
-		return []criterion{byHost, byExact, paths, byLength, byMethod, byHeaders, byQuery}
-	}
-	switch i {
-	case Envoy:
-		return Behaviour{Isolates: true, OneHost: true, criteria: []criterion{
-			byHost, byExact, regexFirst, byLength,
-			{"more headers, among which a method counts here", func(e *Entry) int { return len(e.Headers) + count(e.Method != "") }},
-			{"more exact headers", func(e *Entry) int { return exactOnes(e.Headers) + count(e.Method != "") }},
-			byQuery, {"more exact query parameters", func(e *Entry) int { return exactOnes(e.Query) }},
-		}}
-	case Traefik:
-		return Behaviour{Shared: true, PartialRegex: true, AnyValue: true, Ageless: true, criteria: []criterion{{"a higher priority in Traefik's sum", traefikPriority}}}
-	case Cilium:
-		return Behaviour{Isolates: true, criteria: spec(regexFirst)}
-	case Istio:
-		return Behaviour{Isolates: true, criteria: spec(prefixFirst)}
-	case ALB, NLB, Lattice:
-		return Behaviour{criteria: spec(prefixFirst)}
-	}
-	return Behaviour{Isolates: true, Misdirects: true, criteria: spec(regexFirst)}
+// ordered is the specification's order, around an implementation's own for paths.
+func ordered(paths ...criterion) []criterion {
+	return slices.Concat([]criterion{byHost}, paths, []criterion{byMethod, byHeaders, byQuery})
 }
 
 // traefikPriority adds up what the specification compares in turn, so a long

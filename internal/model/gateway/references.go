@@ -7,6 +7,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/gatewayref"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 )
 
@@ -29,7 +30,7 @@ func Permitted(in *rule.Input, from, to corbel.Ref) bool {
 		return slices.Contains(grant.From, gatewayv1.ReferenceGrantFrom{
 			Group: gatewayv1.Group(from.Group), Kind: gatewayv1.Kind(from.Kind), Namespace: gatewayv1.Namespace(from.Namespace),
 		}) && slices.ContainsFunc(grant.To, func(t gatewayv1.ReferenceGrantTo) bool {
-			return string(t.Group) == to.Group && string(t.Kind) == to.Kind && (t.Name == nil || string(*t.Name) == to.Name)
+			return gatewayref.Group(t.Group) == to.Group && string(t.Kind) == to.Kind && (t.Name == nil || string(*t.Name) == to.Name)
 		})
 	})
 }

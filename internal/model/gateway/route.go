@@ -33,6 +33,8 @@ type Rule struct {
 	Path  corbel.Path
 	// Conditions are its matches, with the defaults filled in.
 	Conditions []*Match
+
+	backends []Backend
 }
 
 // An Attachment is what comes of one parentRef.
@@ -84,8 +86,9 @@ func (t *Topology) readRoute(decoded rule.Typed[routeSpec]) *Route {
 		r.addRule(0, gatewayv1.HTTPRouteRule{}, nil)
 	}
 	for i, parent := range spec.ParentRefs {
-		to := refTo(gvk.Gateway, parent.Group, parent.Kind, parent.Namespace, parent.Name, r.Object)
-		t.attach(r, &Attachment{ParentReference: parent, To: to, Path: corbel.Path(fmt.Sprintf("spec.parentRefs[%d]", i)), Owner: t.Owner(to)})
+		at := corbel.Path(fmt.Sprintf("spec.parentRefs[%d]", i))
+		to := gatewayref.At(r.Object, gvk.Gateway, at)
+		t.attach(r, &Attachment{ParentReference: parent, To: to, Path: at, Owner: t.Owner(to)})
 	}
 	for _, g := range t.Gateways {
 		if spec.UseDefaultGateways == gatewayv1.GatewayDefaultScopeAll && g.Spec.DefaultScope == gatewayv1.GatewayDefaultScopeAll {
@@ -103,6 +106,7 @@ func (r *Route) addRule(index int, spec gatewayv1.HTTPRouteRule, matches []tree.
 	if len(matches) == 0 {
 		added.Conditions = []*Match{readMatch(added, added.Path, nil)}
 	}
+	added.readBackends()
 	r.Rules = append(r.Rules, added)
 }
 

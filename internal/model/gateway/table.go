@@ -134,11 +134,6 @@ func (t *Table) NarrowestHost(l *Listener, host string) string {
 	return ""
 }
 
-// Compete reports whether the routes of two listeners can get the same connection.
-func (b Behaviour) Compete(x, y *Listener) bool {
-	return x != nil && y != nil && x.Refused == "" && y.Refused == "" && (x == y || !b.Isolates && x.Port == y.Port && x.Protocol == y.Protocol)
-}
-
 // ListenerFor returns the narrowest valid listener for a host, or nil.
 func (g *Gateway) ListenerFor(protocol gatewayv1.ProtocolType, port int32, host string) (best *Listener) {
 	for _, l := range g.Listeners {

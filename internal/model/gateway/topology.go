@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/gatewayref"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 )
 
@@ -83,7 +83,7 @@ func (t *Topology) readSets() {
 	slices.SortStableFunc(sets, func(a, b rule.Typed[gatewayv1.ListenerSet]) int { return ByAge(a.Object, b.Object) })
 	for _, decoded := range sets {
 		spec := decoded.Value.Spec
-		s := &Set{Owner: Owner{Object: decoded.Object}, Parent: refTo(gvk.Gateway, nil, nil, spec.ParentRef.Namespace, spec.ParentRef.Name, decoded.Object)}
+		s := &Set{Owner: Owner{Object: decoded.Object}, Parent: gatewayref.At(decoded.Object, gvk.Gateway, "spec.parentRef")}
 		if parent := t.Owner(s.Parent); parent != nil {
 			s.Gateway = parent.Gateway
 			allowed := cmp.Or(cmp.Or(s.Gateway.Spec.AllowedListeners, &gatewayv1.AllowedListeners{}).Namespaces, &gatewayv1.ListenerNamespaces{})
@@ -138,20 +138,3 @@ func Name(object corbel.Object) string {
 
 // IsVariable spots text that something replaces before it is applied.
 func IsVariable[T ~string](text T) bool { return strings.Contains(string(text), "${") }
-
-func refTo(kind schema.GroupKind, group *gatewayv1.Group, name *gatewayv1.Kind, namespace *gatewayv1.Namespace, object gatewayv1.ObjectName, from corbel.Object) corbel.Ref {
-	if group != nil {
-		kind.Group = string(*group)
-	}
-	if kind.Group == "core" {
-		kind.Group = ""
-	}
-	return corbel.Ref{Group: kind.Group, Kind: cmp.Or(text(name), kind.Kind), Namespace: cmp.Or(text(namespace), from.GetNamespace()), Name: string(object)}
-}
-
-func text[T ~string](optional *T) string {
-	if optional == nil {
-		return ""
-	}
-	return string(*optional)
-}

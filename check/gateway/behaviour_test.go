@@ -1,0 +1,64 @@
+package gateway_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/corbel-sdk/corbel/check/gateway"
+	"github.com/corbel-sdk/corbel/internal/gatewayref"
+	"github.com/corbel-sdk/corbel/internal/ruletest"
+)
+
+func inShop(kind, name, spec string) string {
+	return fmt.Sprintf("{apiVersion: gateway.networking.k8s.io/v1, kind: %s, metadata: {name: %s, namespace: shop}, spec: {%s}}", kind, name, spec)
+}
+
+// What one implementation refuses, another serves. The expectations follow each one's source.
+func TestImplementationsDiffer(t *testing.T) {
+	by := func(controller string, more ...string) []string {
+		return append(more, "{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: a}, spec: {controllerName: "+controller+"}}",
+			inShop("Gateway", "public", "gatewayClassName: a, listeners: [{name: http, port: 80, protocol: HTTP}, {name: https, port: 443, protocol: HTTPS, tls: {options: {a: b}}}]"))
+	}
+	route := func(kind, name, rule string) string {
+		return inShop(kind, name, "parentRefs: [{name: public}], hostnames: [a.test], rules: [{"+rule+"}]")
+	}
+	const toWeb, other, cilium, envoy = "backendRefs: [{name: web, port: 80}]", "example.com/other", gatewayref.CiliumController, gatewayref.EnvoyController
+	web, calls := route("HTTPRoute", "web", toWeb), route("GRPCRoute", "calls", toWeb+", matches: [{headers: [{name: Content-Type, value: application/grpc}]}]")
+	redirect := route("HTTPRoute", "secure", "filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]")
+	moved := inShop("HTTPRoute", "moved", "parentRefs: [{name: public, sectionName: https}], rules: [{filters: [{type: RequestRedirect, requestRedirect: {scheme: https, hostname: b.test}}]}]")
+	regex := route("HTTPRoute", "regex", toWeb+", matches: [{path: {type: RegularExpression, value: '/v[0-9]+'}}]")
+	budget := `{apiVersion: gateway.networking.x-k8s.io/v1alpha1, kind: XBackendTrafficPolicy, metadata: {name: a, namespace: shop},
+ spec: {targetRefs: [{group: '', kind: Service, name: web}], retryConstraint: {}}}`
+	ruletest.Run(t, gateway.Rules(), []ruletest.Case{
+		{Name: "HTTP and gRPC on one host", Input: by(other, web, calls), Want: []string{"^warning gateway/route-conflict"}},
+		{Name: "Cilium serves both", Input: by(cilium, web, calls)},
+		{Name: "but not with one match", Input: by(envoy, web, route("GRPCRoute", "calls", toWeb)), Want: []string{"^warning gateway/route-conflict"}},
+		{Name: "Cilium skips a redirect that would loop", Input: by(cilium, redirect, web)},
+		{Name: "and one that would not", Input: by(cilium, moved), Want: []string{"^warning gateway/shadowed-route .*remove the redirect's scheme"}},
+		{Name: "Cilium pools twins", Input: by(cilium, web, route("HTTPRoute", "twin", toWeb)), Want: []string{"^warning gateway/shadowed-route .*another route has PathPrefix / too"}},
+		{Name: "an expression before Istio's catch-all", Input: by(gatewayref.IstioController, web, regex)},
+		{Name: "and behind an ALB's", Input: by(gatewayref.ALBController, web, regex), Want: []string{"^warning gateway/shadowed-route .*RegularExpression"}},
+		{
+			Name: "XBackend", Input: by(envoy, route("HTTPRoute", "web", "backendRefs: [{group: gateway.networking.x-k8s.io, kind: XBackend, name: a}]")),
+			Want: []string{"^error gateway/unsupported-feature .*XBackend"},
+		},
+		{Name: "a retry budget", Input: by(cilium, web, budget), Want: []string{"^error gateway/unsupported-feature spec.retryConstraint"}},
+		{Name: "Istio has those", Input: by(gatewayref.IstioController, web, budget)},
+	})
+}
+
+func TestLuaSwitches(t *testing.T) {
+	with := func(version, switches string) []string {
+		return []string{
+			ruletest.Helm("gateway-helm", version, "values: {config: {envoyGateway: {extensionApis: {"+switches+"}}}}"),
+			"{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyExtensionPolicy, metadata: {name: a}, spec: {lua: [{}]}}",
+		}
+	}
+	off := []string{"^error gateway/eg-feature-off spec.lua"}
+	ruletest.Run(t, gateway.Rules(), []ruletest.Case{
+		{Name: "off by default", Input: with("v1.9.1", ""), Want: off},
+		{Name: "off by the older key", Input: with("v1.9.1", "disableLua: true"), Want: off},
+		{Name: "on by the older key", Input: with("v1.9.1", "disableLua: false")},
+		{Name: "on by default before 1.9", Input: with("v1.8.2", "")},
+	})
+}
