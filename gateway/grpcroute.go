@@ -129,7 +129,4 @@ func (r GRPCRoute) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the route, and grants for its backends in other namespaces.
-func (r GRPCRoute) Render(s *corbel.Scope) error {
-	object, err := r.Object()
-	return r.common().render(s, object, err)
-}
+func (r GRPCRoute) Render(s *corbel.Scope) error { return render(s, r.common(), r.Object) }

@@ -69,7 +69,4 @@ func (r HTTPRoute) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the route, and grants for its backends in other namespaces.
-func (r HTTPRoute) Render(s *corbel.Scope) error {
-	object, err := r.Object()
-	return r.common().render(s, object, err)
-}
+func (r HTTPRoute) Render(s *corbel.Scope) error { return render(s, r.common(), r.Object) }

@@ -9,6 +9,45 @@ import (
 	"github.com/corbel-sdk/corbel/need"
 )
 
+// A TLSRoute sends whole connections to Services, by the name in their handshake.
+type TLSRoute struct {
+	// Name and Namespace are required.
+	Name      string
+	Namespace string
+	// Labels are for a policy's [Target] to choose it by.
+	Labels map[string]string
+	// Parents are what it attaches to. At least one is required.
+	Parents []Parent
+	// Hosts are the names that clients ask for. At least one is required.
+	Hosts []string
+	// Backends share the connections by weight. At least one is required.
+	Backends []Backend
+}
+
+// A TCPRoute sends all of a listener's connections to Services. Its fields are as in a [TLSRoute].
+type TCPRoute struct {
+	Name      string
+	Namespace string
+	Labels    map[string]string
+	Parents   []Parent
+	Backends  []Backend
+}
+
+// A UDPRoute sends all of a listener's datagrams to Services.
+type UDPRoute TCPRoute
+
+var _, _, _ corbel.Declarer = TLSRoute{}, TCPRoute{}, UDPRoute{}
+
+func (r TCPRoute) as(kind Kind, hosts ...string) route {
+	return route{kind: kind, namespace: r.Namespace, name: r.Name, labels: r.Labels, parents: r.Parents, hosts: hosts}
+}
+
+func (r TCPRoute) common() route { return r.as(KindTCPRoute) }
+func (r UDPRoute) common() route { return TCPRoute(r).as(KindUDPRoute) }
+func (r TLSRoute) common() route {
+	return TCPRoute{Name: r.Name, Namespace: r.Namespace, Labels: r.Labels, Parents: r.Parents}.as(KindTLSRoute, r.Hosts...)
+}
+
 // wholeBackends are those of a route that sees no requests, and so has no filters.
 func wholeBackends(errs *valid.Errors, backends []Backend) []gatewayv1.BackendRef {
 	at := field.NewPath("Backends")
@@ -18,25 +57,6 @@ func wholeBackends(errs *valid.Errors, backends []Backend) []gatewayv1.BackendRe
 		}
 	}
 	return buildBackends(errs, at, backends, true)
-}
-
-// A TLSRoute sends whole connections to Services, by the name in their handshake.
-type TLSRoute struct {
-	// Name and Namespace are required.
-	Name      string
-	Namespace string
-	// Parents are what it attaches to. At least one is required.
-	Parents []Parent
-	// Hosts are the names that clients ask for. At least one is required.
-	Hosts []string
-	// Backends share the connections by weight. At least one is required.
-	Backends []Backend
-}
-
-var _ corbel.Declarer = TLSRoute{}
-
-func (r TLSRoute) common() route {
-	return route{kind: KindTLSRoute, namespace: r.Namespace, name: r.Name, parents: r.Parents, hosts: r.Hosts}
 }
 
 // Target returns the reference by which a policy attaches to the route.
@@ -60,27 +80,7 @@ func (r TLSRoute) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the route, and grants for its backends in other namespaces.
-func (r TLSRoute) Render(s *corbel.Scope) error {
-	object, err := r.Object()
-	return r.common().render(s, object, err)
-}
-
-// A TCPRoute sends all of a listener's connections to Services.
-type TCPRoute struct {
-	// Name and Namespace are required.
-	Name      string
-	Namespace string
-	// Parents are what it attaches to. At least one is required.
-	Parents []Parent
-	// Backends share the connections by weight. At least one is required.
-	Backends []Backend
-}
-
-var _ corbel.Declarer = TCPRoute{}
-
-func (r TCPRoute) common() route {
-	return route{kind: KindTCPRoute, namespace: r.Namespace, name: r.Name, parents: r.Parents}
-}
+func (r TLSRoute) Render(s *corbel.Scope) error { return render(s, r.common(), r.Object) }
 
 // Target returns the reference by which a policy attaches to the route.
 func (r TCPRoute) Target() Target { return r.common().target() }
@@ -100,27 +100,7 @@ func (r TCPRoute) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the route, and grants for its backends in other namespaces.
-func (r TCPRoute) Render(s *corbel.Scope) error {
-	object, err := r.Object()
-	return r.common().render(s, object, err)
-}
-
-// A UDPRoute sends all of a listener's datagrams to Services.
-type UDPRoute struct {
-	// Name and Namespace are required.
-	Name      string
-	Namespace string
-	// Parents are what it attaches to. At least one is required.
-	Parents []Parent
-	// Backends share the connections by weight. At least one is required.
-	Backends []Backend
-}
-
-var _ corbel.Declarer = UDPRoute{}
-
-func (r UDPRoute) common() route {
-	return route{kind: KindUDPRoute, namespace: r.Namespace, name: r.Name, parents: r.Parents}
-}
+func (r TCPRoute) Render(s *corbel.Scope) error { return render(s, r.common(), r.Object) }
 
 // Target returns the reference by which a policy attaches to the route.
 func (r UDPRoute) Target() Target { return r.common().target() }
@@ -140,7 +120,4 @@ func (r UDPRoute) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the route, and grants for its backends in other namespaces.
-func (r UDPRoute) Render(s *corbel.Scope) error {
-	object, err := r.Object()
-	return r.common().render(s, object, err)
-}
+func (r UDPRoute) Render(s *corbel.Scope) error { return render(s, r.common(), r.Object) }

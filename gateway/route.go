@@ -65,9 +65,10 @@ func (r route) declare(d *corbel.Declaration, api need.GatewayAPI) {
 }
 
 // render adds a route, and grants for what it refers to in other namespaces. A mesh needs none.
-func (r route) render(s *corbel.Scope, object runtime.Object, invalid error) error {
-	if invalid != nil {
-		return invalid
+func render[T runtime.Object](s *corbel.Scope, r route, build func() (T, error)) error {
+	object, err := build()
+	if err != nil {
+		return err
 	}
 	content, err := tree.MapFrom(object)
 	if err != nil {

@@ -106,9 +106,9 @@ var _ = cover("gateway",
 		name: "layer 4", cluster: anyClass,
 		blocks: []corbel.Block{
 			listening(gateway.TLS(""), gateway.TCP(53), gateway.UDP(53)),
-			gateway.TLSRoute{Name: "a", Namespace: "shop", Parents: onEdge, Hosts: []string{"a.test"}, Backends: []gateway.Backend{web}},
-			gateway.TCPRoute{Name: "a", Namespace: "blog", Parents: onEdge, Backends: []gateway.Backend{web}},
-			gateway.UDPRoute{Name: "a", Namespace: "edge", Parents: onEdge, Backends: []gateway.Backend{web.In("dns")}},
+			gateway.TLSRoute{Name: "a", Namespace: "shop", Labels: team, Parents: onEdge, Hosts: []string{"a.test"}, Backends: []gateway.Backend{web}},
+			gateway.TCPRoute{Name: "a", Namespace: "blog", Labels: team, Parents: onEdge, Backends: []gateway.Backend{web}},
+			gateway.UDPRoute{Name: "a", Namespace: "edge", Labels: team, Parents: onEdge, Backends: []gateway.Backend{web.In("dns")}},
 		},
 		want: pairs{
 			edgeAt + "spec.listeners[1].allowedRoutes.namespaces.selector.matchExpressions[0].values": "[blog, edge]", edgeAt + "spec.listeners[2].allowedRoutes": "null",
