@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/corbel-sdk/corbel/internal/gatewayref"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	model "github.com/corbel-sdk/corbel/internal/model/gateway"
 )
@@ -33,14 +34,25 @@ func (j *journey) follow(winners []*model.Entry) {
 	}
 	j.listPolicies(e, backends)
 
-	if j.table.Fails(rule) {
+	if extensions := rule.Extensions(); j.table.Fails(rule) {
 		j.stop(http.StatusInternalServerError, "%s lacks one of the rule's filters", j.gateway.Implementation)
+	} else if unresolved := slices.IndexFunc(extensions, j.isUnresolved); unresolved >= 0 {
+		j.stop(http.StatusInternalServerError, "the filter %s cannot be resolved", extensions[unresolved].To)
 	} else if redirect := rule.Redirect(); redirect != nil {
 		a.Status, a.Location = ptr.Deref(redirect.StatusCode, http.StatusFound), j.location(e, redirect)
 	} else {
 		j.rewrite(e)
 		j.split(backends)
 	}
+}
+
+func (j *journey) isUnresolved(filter gatewayref.Reference) bool {
+	unplaced := filter.To
+	unplaced.Namespace = ""
+	_, found := j.in.Object(filter.To)
+	_, mayBe := j.in.Object(unplaced)
+	absent := j.in.Complete() && !found && !mayBe && filter.To.Namespace != "" && !model.MayBeMade(j.in, filter.To.Namespace)
+	return absent || j.gateway.Implementation.Foreign(filter.To.Group)
 }
 
 func (j *journey) listPolicies(e *model.Entry, backends []model.Backend) {
@@ -54,6 +66,10 @@ func (j *journey) listPolicies(e *model.Entry, backends []model.Backend) {
 		}
 	}
 	for i, target := range targets {
+		if by, ref := j.gateway.Implementation, target.Policy.Ref(); by.Foreign(ref.Group) {
+			j.note("%s does not hold, as %s does not read it.", ref, by)
+			continue
+		}
 		policy := Policy{Policy: target.Policy.Ref(), Target: target.To}
 		if by := slices.IndexFunc(targets[:i], func(narrower model.Target) bool { return narrower.Replaces(target) }); by >= 0 {
 			policy.ReplacedBy = targets[by].Policy.Ref()

@@ -245,6 +245,25 @@ func TestPolicies(t *testing.T) {
 	assert.Zero(t, ask(t, b, "GET http://eu.shop.test/cart").Policies[1].ReplacedBy)
 }
 
+func TestAnotherImplementationsKinds(t *testing.T) {
+	const policy = `{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: SecurityPolicy, metadata: {name: a, namespace: app},
+ spec: {targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: r}]}}`
+	by := func(controller, rule string, complete bool) explain.Answer {
+		b := ruletest.Read(t, class(controller), policy, object("Gateway", "g", listeners), object("HTTPRoute", "r", "parentRefs: [{name: g}], rules: [{"+rule+"}]"))
+		a, err := explain.NewRouter(b, explain.Options{Complete: complete}).Request(explain.Query{URL: "http://a.test:8080"})
+		require.NoError(t, err)
+		return a
+	}
+	const filtered = "backendRefs: [{name: web, port: 80}], filters: [{type: ExtensionRef, extensionRef: {group: traefik.io, kind: Middleware, name: m}}]"
+	own := by(gatewayref.TraefikController, filtered, false)
+	assert.Equal(t, "200 web", outcome(own))
+	assert.Empty(t, own.Policies)
+	assert.Equal(t, []string{"SecurityPolicy app/a does not hold, as Traefik does not read it."}, own.Notes)
+	assert.Equal(t, "the filter Middleware app/m cannot be resolved", by(gatewayref.TraefikController, filtered, true).Why)
+	assert.Equal(t, "500", outcome(by(gatewayref.EnvoyController, filtered, false)))
+	assert.Equal(t, "500 pay InvalidKind", outcome(by(gatewayref.TraefikController, "backendRefs: [{group: gateway.envoyproxy.io, kind: Backend, name: pay}]", false)))
+}
+
 func TestWhatCannotBeExplained(t *testing.T) {
 	second := shop(t, object("Gateway", "g", listeners), object("HTTPRoute", "r", "parentRefs: [{name: g}]"))
 	for want, q := range map[string]explain.Query{

@@ -161,7 +161,12 @@ The policy then protects nothing. Without --complete it is reported only if the 
 			finding := rule.Finding{At: rule.At(target.Policy, target.Path), Message: fmt.Sprintf("%s is not in the input", target.To), Why: "the policy holds for nothing"}
 			_, found := p.Object(target.To)
 			twin, hasTwin := byName[corbel.Ref{Group: target.To.Group, Kind: target.To.Kind, Name: target.To.Name}]
-			switch owner := model.Of(p.Input).Owner(target.To); {
+			named := func(r *model.Rule) bool { return r.Name != nil && string(*r.Name) == target.Section }
+			switch owner, route := model.Of(p.Input).Owner(target.To), model.Of(p.Input).Route(target.To); {
+			case model.IsVariable(target.Section):
+				continue
+			case route != nil && target.Section != "" && !slices.ContainsFunc(route.Rules, named):
+				finding.Message, finding.Fix = fmt.Sprintf("%s has no rule named %s", target.To, target.Section), "give one of its rules that name"
 			case owner != nil && target.Section != "" && !slices.ContainsFunc(owner.Own, func(l *model.Listener) bool { return string(l.Name) == target.Section }):
 				finding.Message = fmt.Sprintf("%s has no listener %s", target.To, target.Section)
 				finding.Fix = "use one of " + list(owner.Own, func(l *model.Listener) string { return string(l.Name) })

@@ -29,7 +29,22 @@ func TestImplementationsDiffer(t *testing.T) {
 	regex := route("HTTPRoute", "regex", toWeb+", matches: [{path: {type: RegularExpression, value: '/v[0-9]+'}}]")
 	budget := `{apiVersion: gateway.networking.x-k8s.io/v1alpha1, kind: XBackendTrafficPolicy, metadata: {name: a, namespace: shop},
  spec: {targetRefs: [{group: '', kind: Service, name: web}], retryConstraint: {}}}`
+	policy := func(kind, name, more string) string {
+		return fmt.Sprintf(`{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: %s, metadata: {name: %s, namespace: shop},
+ spec: {targetRefs: [{group: gateway.networking.k8s.io, kind: HTTPRoute, name: web, %s}]}}`, kind, name, more)
+	}
+	auth, filtered := policy("SecurityPolicy", "a", ""), route("HTTPRoute", "web", "filters: [{type: ExtensionRef, extensionRef: {group: traefik.io, kind: Middleware, name: a}}]")
 	ruletest.Run(t, gateway.Rules(), []ruletest.Case{
+		{Name: "Envoy's policy on Cilium", Input: by(cilium, web, auth), Want: []string{"^error gateway/unsupported-feature .*reads no SecurityPolicy"}},
+		{Name: "on a class that may be Envoy's", Input: by(other, web, auth)},
+		{Name: "on a route with another parent", Input: by(cilium, auth, inShop("HTTPRoute", "web", "parentRefs: [{name: public}, {name: unseen}], rules: [{"+toWeb+"}]"))},
+		{Name: "Traefik's filter on Envoy", Input: by(envoy, filtered), Want: []string{"^error gateway/unsupported-feature .*reads no Middleware"}},
+		{Name: "on Cilium, once", Input: by(cilium, filtered), Want: []string{"^error gateway/unsupported-feature .*extension filters"}},
+		{Name: "and on Traefik", Input: by(gatewayref.TraefikController, filtered)},
+		{Name: "two policies on one route", Input: by(envoy, web, auth, policy("SecurityPolicy", "b", "")), Want: []string{"^warning gateway/eg-policy-overrides .*shop/a is on"}},
+		{Name: "one of them on a rule", Input: by(envoy, route("HTTPRoute", "web", toWeb+", name: admin"), auth, policy("SecurityPolicy", "b", "sectionName: admin"))},
+		{Name: "which is not there", Input: by(envoy, web, policy("SecurityPolicy", "b", "sectionName: admin")), Want: []string{"^warning gateway/policy-target-missing .*no rule named"}},
+		{Name: "patches add up", Input: by(envoy, web, policy("EnvoyPatchPolicy", "a", ""), policy("EnvoyPatchPolicy", "b", ""))},
 		{Name: "HTTP and gRPC on one host", Input: by(other, web, calls), Want: []string{"^warning gateway/route-conflict"}},
 		{Name: "Cilium serves both", Input: by(cilium, web, calls)},
 		{Name: "but not with one match", Input: by(envoy, web, route("GRPCRoute", "calls", toWeb)), Want: []string{"^warning gateway/route-conflict"}},

@@ -76,7 +76,7 @@ It is an error with --complete. Otherwise it is a warning, on a distribution wit
 var unsupportedFeature = rule.Rule{
 	ID:       "gateway/unsupported-feature",
 	Severity: rule.Error,
-	Doc: `An object uses a feature that its Gateway's implementation lacks.
+	Doc: `An object uses a feature that its Gateway's implementation lacks, or a policy, filter or backend of another implementation.
 
 This goes by Envoy Gateway 1.9, Istio 1.31, Cilium 1.20, Traefik 3.7, the Load Balancer Controller 3.5 and VPC Lattice's 2.1. Where the lack is not confirmed, or the input may have a later version, it is a warning.`,
 	Run: func(p *rule.Pass) {
@@ -109,11 +109,13 @@ This goes by Envoy Gateway 1.9, Istio 1.31, Cilium 1.20, Traefik 3.7, the Load B
 				}
 			}
 			reportUnsupported(p, route.Object, uses, gateways...)
+			reportForeignReferences(p, route)
 		}
 		for _, target := range model.PoliciesOf(p.Input).All {
 			if strings.HasPrefix(target.Policy.Ref().Group, "gateway.networking.") {
 				reportUnsupported(p, target.Policy, model.Uses(target.Policy), backends[target.To]...)
 			}
+			reportForeignPolicy(p, target)
 		}
 	},
 }

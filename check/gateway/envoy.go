@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
@@ -99,11 +100,12 @@ func usersFault(users string) string {
 var envoyOverrides = rule.Rule{
 	ID:       "gateway/eg-policy-overrides",
 	Severity: rule.Warning,
-	Doc: `A route's policy replaces its Gateway's, and lacks a part of it.
+	Doc: `A route's policy replaces its Gateway's and lacks a part of it, or two of a kind have one target.
 
-Of one kind of policy, Envoy Gateway applies only the narrowest. So a route's CORS switches off the Gateway's authentication.`,
+Of one kind of policy, Envoy Gateway applies only the narrowest. So a route's CORS switches off the Gateway's authentication. Of two on one target it applies only the older.`,
 	Run: func(p *rule.Pass) {
 		policies, seen := model.PoliciesOf(p.Input), map[[2]corbel.Ref]bool{}
+		reportRivalPolicies(p, policies)
 		eachParent(p, func(route *model.Route, a *model.Attachment) {
 			for _, own := range policies.On(route.Ref(), "") {
 				for _, l := range a.Listeners {
@@ -120,6 +122,26 @@ Of one kind of policy, Envoy Gateway applies only the narrowest. So a route's CO
 			}
 		})
 	},
+}
+
+func reportRivalPolicies(p *rule.Pass, policies *model.Policies) {
+	type place struct {
+		kind    schema.GroupKind
+		on      corbel.Ref
+		section string
+	}
+	oldest := map[place]model.Target{}
+	for _, target := range policies.All {
+		where := place{target.Policy.Ref().GroupKind(), target.To, target.Section}
+		if older, taken := oldest[where]; !taken {
+			oldest[where] = target
+		} else if older.Replaces(target) && target.To.Namespace != "" { // Otherwise the two may get different namespaces.
+			p.Report(rule.Finding{
+				At: rule.At(target.Policy, target.Path), Message: fmt.Sprintf("%s is on %s too", older.Policy.Ref(), target.To),
+				Why: with("only the one that is created first holds", gatewayv1.PolicyReasonConflicted), Fix: "merge the two", Related: related(rule.At(older.Policy, older.Path), "it is here"),
+			})
+		}
+	}
 }
 
 func lostParts(own, wider corbel.Object) string {

@@ -86,6 +86,8 @@ func (b Backend) Absent(in *rule.Input) bool {
 // Fault says why the backend is sure to get no traffic from a Gateway, or returns "".
 func (b Backend) Fault(in *rule.Input, by Implementation) Reason {
 	switch {
+	case by.Foreign(b.To.Group):
+		return Reason(gatewayv1.RouteReasonInvalidKind)
 	case Refused(in, b.route.Ref(), b.To):
 		return Reason(gatewayv1.RouteReasonRefNotPermitted)
 	case b.IsExternalName() && by == Envoy:

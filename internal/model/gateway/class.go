@@ -42,6 +42,16 @@ var charts = map[Implementation][]catalog.Chart{
 // Installs returns the releases of the implementation's controller.
 func (i Implementation) Installs(in *rule.Input) []chart.Install { return chart.Of(in, charts[i]...) }
 
+// ownKinds says who reads the API groups of the implementations' policies, filters and backends.
+var ownKinds = map[string][]Implementation{
+	EnvoyGroup: {Envoy}, "traefik.io": {Traefik}, "gateway.k8s.aws": {ALB, NLB}, "application-networking.k8s.aws": {Lattice},
+}
+
+// Foreign reports whether an API group is known to be another implementation's.
+func (i Implementation) Foreign(group string) bool {
+	return i != "" && ownKinds[group] != nil && !slices.Contains(ownKinds[group], i)
+}
+
 // OnAWS reports whether the data plane is Amazon's, with no proxy in the cluster.
 func (i Implementation) OnAWS() bool { return i == ALB || i == NLB || i == Lattice }
 

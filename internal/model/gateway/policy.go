@@ -95,8 +95,9 @@ func (p *Policies) Above(l *Listener) []Target {
 }
 
 // Replaces reports whether a policy leaves nothing of one that comes after it in order of narrowness.
+// Patches add up.
 func (t Target) Replaces(wider Target) bool {
 	ours, theirs := t.Policy.Ref(), wider.Policy.Ref()
 	merges := tree.As[string](t.Policy.Object, "spec", "mergeType") != "" && t.To != wider.To
-	return ours.Group == EnvoyGroup && ours.GroupKind() == theirs.GroupKind() && ours != theirs && !merges
+	return ours.Group == EnvoyGroup && ours.Kind != "EnvoyPatchPolicy" && ours.GroupKind() == theirs.GroupKind() && ours != theirs && !merges
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
@@ -72,7 +73,7 @@ func (t *Topology) readRoutes() {
 	}
 	slices.SortStableFunc(t.Routes, func(a, b *Route) int { return ByAge(a.Object, b.Object) })
 	for i, route := range t.Routes {
-		route.age = i
+		route.age, t.routes[route.Ref()] = i, route
 	}
 }
 
@@ -181,6 +182,17 @@ func (r *Rule) Redirect() *gatewayv1.HTTPRequestRedirectFilter {
 		}
 	}
 	return nil
+}
+
+// Extensions returns the objects that the rule's own filters name.
+func (r *Rule) Extensions() (refs []gatewayref.Reference) {
+	for i, filter := range r.Filters {
+		if filter.ExtensionRef != nil {
+			at := r.Path + corbel.Path(fmt.Sprintf(".filters[%d].extensionRef", i))
+			refs = append(refs, gatewayref.Reference{Path: at, To: gatewayref.At(r.Route.Object, schema.GroupKind{}, at)})
+		}
+	}
+	return refs
 }
 
 // Has reports whether the rule has a filter of a type.

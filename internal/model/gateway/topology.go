@@ -23,6 +23,7 @@ type Topology struct {
 
 	in     *rule.Input
 	owners map[corbel.Ref]*Owner
+	routes map[corbel.Ref]*Route
 }
 
 // An Owner is a Gateway or a ListenerSet: what a route names as its parent.
@@ -55,7 +56,7 @@ type Set struct {
 // Of returns the topology of the objects that decode.
 func Of(in *rule.Input) *Topology {
 	return rule.Shared(in, func(in *rule.Input) *Topology {
-		t := &Topology{in: in, Classes: classesOf(in), owners: map[corbel.Ref]*Owner{}}
+		t := &Topology{in: in, Classes: classesOf(in), owners: map[corbel.Ref]*Owner{}, routes: map[corbel.Ref]*Route{}}
 		t.readGateways()
 		t.readSets()
 		for _, g := range t.Gateways {
@@ -111,6 +112,9 @@ func (t *Topology) Owner(ref corbel.Ref) *Owner {
 	anywhere.Namespace = ""
 	return cmp.Or(t.owners[ref], t.owners[anywhere])
 }
+
+// Route finds a route, or returns nil.
+func (t *Topology) Route(ref corbel.Ref) *Route { return t.routes[ref] }
 
 // Using returns the Gateways of some implementations.
 func (t *Topology) Using(implementations ...Implementation) []*Gateway {
