@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"fmt"
 	"log"
+	"slices"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/explain"
@@ -73,4 +74,24 @@ func Example_daily() {
 	// Output:
 	// 301 https://shop.example.com/api/cart <nil>
 	// 200 /cart <nil>
+}
+
+// A wildcard does not cover its own domain, so a site has both.
+func ExampleSecure() {
+	certificate := gateway.Secret("site")
+	public, err := gateway.Gateway{
+		Name: "public", Namespace: "edge", Class: "envoy",
+		Listeners: slices.Concat(gateway.Secure("example.com", certificate), gateway.Secure("*.example.com", certificate)),
+	}.Object()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, listener := range public.Spec.Listeners {
+		fmt.Println(listener.Name, listener.Port)
+	}
+	// Output:
+	// https-example.com 443
+	// http-example.com 80
+	// https-wildcard.example.com 443
+	// http-wildcard.example.com 80
 }

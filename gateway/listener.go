@@ -34,8 +34,8 @@ type Listener struct {
 	Routes Admission
 	// Kinds limits the kinds of route. Empty means all that suit the protocol.
 	Kinds []Kind
-	// Redirect has an HTTP listener answer every request with a redirect to HTTPS.
-	// Other routes are kept off it, unless they name it.
+	// Redirect has an HTTP listener answer every request with a redirect to HTTPS on
+	// port 443. Other routes are kept off it, unless they name it.
 	Redirect bool
 }
 
@@ -47,9 +47,15 @@ func HTTPS(host string, certificates ...SecretRef) Listener {
 	return Listener{Protocol: gatewayv1.HTTPSProtocolType, Host: host, Certificates: certificates}
 }
 
-// Secure returns a listener for HTTPS, and one for HTTP that redirects to it.
+// Secure returns a listener for HTTPS, and one for HTTP that redirects to it. They are
+// named for the host, so that a Gateway can have several pairs: "https-shop.example.com",
+// "https-wildcard.example.com", or with no host "https".
 func Secure(host string, certificates ...SecretRef) []Listener {
-	return []Listener{HTTPS(host, certificates...), {Protocol: gatewayv1.HTTPProtocolType, Host: host, Redirect: true}}
+	suffix := strings.TrimSuffix("-"+strings.Replace(host, "*", "wildcard", 1), "-")
+	return []Listener{
+		HTTPS(host, certificates...).Named("https" + suffix),
+		{Name: "http" + suffix, Protocol: gatewayv1.HTTPProtocolType, Host: host, Redirect: true},
+	}
 }
 
 // TLS returns a listener for a [TLSRoute] on port 443. With no certificate it passes TLS through.

@@ -2,7 +2,7 @@
 //
 // It is the corbel command over that cluster: try "check", "why" and "render". Make the
 // Secret default/basic-auth with envoy.Users. It maps no further domain, since Envoy
-// Gateway refuses the ExternalName that a knative.Domain goes through.
+// Gateway refuses the ExternalName that a knative.DomainMapping goes through.
 package main
 
 import (

@@ -11,5 +11,5 @@ import (
 
 func TestItIsSoundAndItsFlawIsFound(t *testing.T) {
 	assert.Empty(t, ruletest.Broken(t, cluster()))
-	assert.Equal(t, []string{"gateway/external-name-backend"}, ruletest.Broken(t, cluster(), knative.Domain{Name: "test.com", Namespace: "default", Service: "helloworld-go"}))
+	assert.Equal(t, []string{"gateway/external-name-backend"}, ruletest.Broken(t, cluster(), knative.DomainMapping{Name: "test.com", Namespace: "default", Service: "helloworld-go"}))
 }

@@ -43,8 +43,8 @@ type Balancers struct {
 	// Source is where the chart is. Nil means the EKS Helm repository.
 	Source corbel.Source
 	Account
-	// Targets is what a load balancer sends to. Empty means Pods with the VPC CNI, and otherwise Nodes.
-	Targets TargetType
+	// TargetType is what a load balancer sends to. Empty means Pods with the VPC CNI, and otherwise Nodes.
+	TargetType TargetType
 	// Values are merged last.
 	Values corbel.Values
 }
@@ -113,8 +113,8 @@ func (b Balancers) Release() (corbel.Release, error) {
 	var errs valid.Errors
 	v := fit.Values{}
 	b.set(v, &errs, "region", "vpcId")
-	valid.OneOf(&errs, field.NewPath("Targets"), b.Targets, Pods, Nodes)
-	v.Optional("defaultTargetType", b.Targets)
+	valid.OneOf(&errs, field.NewPath("TargetType"), b.TargetType, Pods, Nodes)
+	v.Optional("defaultTargetType", b.TargetType)
 	v.Set("keepTLSSecret", true) // Otherwise each upgrade makes a new certificate for the webhook.
 	release, err := corbel.Release{
 		Name: cmp.Or(b.Name, chart), Namespace: cmp.Or(b.Namespace, "kube-system"), Chart: chart, Version: b.Version,

@@ -81,8 +81,8 @@ type TargetGroup struct {
 	// Name and Namespace are the Service's. They are required.
 	Name      string
 	Namespace string
-	// Targets is empty for [Balancers.Targets].
-	Targets TargetType
+	// TargetType is empty for [Balancers.TargetType].
+	TargetType TargetType
 	// HealthPath is "/" if empty, and HealthPort that of the traffic if zero.
 	HealthPath string
 	HealthPort int32
@@ -91,10 +91,10 @@ type TargetGroup struct {
 // Object returns the configuration.
 func (t TargetGroup) Object() (*unstructured.Unstructured, error) {
 	s := attach.New(t.Namespace, t.Name)
-	valid.OneOf(s.Errors, field.NewPath("Targets"), t.Targets, Pods, Nodes)
+	valid.OneOf(s.Errors, field.NewPath("TargetType"), t.TargetType, Pods, Nodes)
 	s.OptionalPath(field.NewPath("HealthPath"), t.HealthPath)
 	s.Set("targetReference.name", t.Name)
-	s.Optional("defaultConfiguration.targetType", t.Targets)
+	s.Optional("defaultConfiguration.targetType", t.TargetType)
 	if s.Optional("defaultConfiguration.healthCheckConfig.healthCheckPath", t.HealthPath); t.HealthPort != 0 {
 		s.Port(field.NewPath("HealthPort"), t.HealthPort)
 		s.Set("defaultConfiguration.healthCheckConfig.healthCheckPort", fmt.Sprint(t.HealthPort))

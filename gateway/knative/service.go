@@ -44,7 +44,7 @@ type Share struct {
 
 // Targets returns the routes that Knative makes for the Service's hosts under a
 // domain, its tags' too, for a policy to attach to. They leave out each
-// [Domain] and the hosts inside the cluster, which have routes of their own.
+// [DomainMapping] and the hosts inside the cluster, which have routes of their own.
 func (k Service) Targets(domain string) []gateway.Target {
 	host := k.Name + "." + k.Namespace + "." + domain
 	targets := []gateway.Target{{Kind: gateway.KindHTTPRoute, Namespace: k.Namespace, Name: host}}
@@ -105,9 +105,9 @@ func (k Service) Declare(d *corbel.Declaration) {
 // Render adds the Service.
 func (k Service) Render(s *corbel.Scope) error { return custom.Add(s, k.Object) }
 
-// A Domain gives a Service a further host, and claims that for its namespace. It
+// A DomainMapping gives a Service a further host, and claims that for its namespace. It
 // does not work on Envoy Gateway or Traefik. All fields are required.
-type Domain struct {
+type DomainMapping struct {
 	// Name is the host.
 	Name      string
 	Namespace string
@@ -115,7 +115,7 @@ type Domain struct {
 }
 
 // Object returns the DomainMapping.
-func (m Domain) Object() (*unstructured.Unstructured, error) {
+func (m DomainMapping) Object() (*unstructured.Unstructured, error) {
 	s := attach.New(m.Namespace, m.Name)
 	s.Label(field.NewPath("Service"), m.Service)
 	s.Set("ref", tree.Map{"apiVersion": "serving.knative.dev/v1", "kind": "Service", "name": m.Service})
@@ -123,10 +123,10 @@ func (m Domain) Object() (*unstructured.Unstructured, error) {
 }
 
 // Declare has it installed after Serving.
-func (Domain) Declare(d *corbel.Declaration) { d.Want(serving{}) }
+func (DomainMapping) Declare(d *corbel.Declaration) { d.Want(serving{}) }
 
 // Render adds the mapping and its claim. A bundle that is confined to its namespace leaves the claim to the platform.
-func (m Domain) Render(s *corbel.Scope) error {
+func (m DomainMapping) Render(s *corbel.Scope) error {
 	if err := custom.Add(s, m.Object); err != nil || s.Namespace() != "" {
 		return err
 	}

@@ -25,7 +25,7 @@ var _ = cover("gateway/aws",
 		name: "controllers",
 		blocks: []corbel.Block{
 			aws.Balancers{
-				Version: "3.5.0", Name: "a", Namespace: "b", Source: corbel.Dir("chart"), Targets: aws.Nodes, Values: corbel.Values{"replicaCount": 1},
+				Version: "3.5.0", Name: "a", Namespace: "b", Source: corbel.Dir("chart"), TargetType: aws.Nodes, Values: corbel.Values{"replicaCount": 1},
 				Account: aws.Account{Cluster: "prod", Region: "eu-west-1", VPC: "vpc-0123", Role: role},
 			},
 			aws.Lattice{
@@ -40,7 +40,7 @@ var _ = cover("gateway/aws",
 		blocks: []corbel.Block{
 			aws.Balancers{Version: "3.5.0"}, gateway.Gateway{Name: "public", Namespace: "edge", Class: aws.ALB, Listeners: []gateway.Listener{aws.HTTPS("a.test")}},
 			aws.LoadBalancer{Name: "a", Namespace: "edge", Public: true, From: corbel.MustPrefixes("192.0.2.0/24"), Certificates: []aws.Certificate{{Protocol: "TLS", Port: 8443, ARN: certificate}}},
-			aws.TargetGroup{Name: "web", Namespace: "shop", Targets: aws.Pods, HealthPath: "/healthz", HealthPort: 15021},
+			aws.TargetGroup{Name: "web", Namespace: "shop", TargetType: aws.Pods, HealthPath: "/healthz", HealthPort: 15021},
 		},
 		want: pairs{
 			"Release kube-system/aws-load-balancer-controller: defaultTargetType":           "ip",

@@ -78,9 +78,9 @@ var _ = cover("gateway",
 			gateway.Certificate{Name: "other", Namespace: "edge", Hosts: []string{"a.test"}, Issuer: "own"}, webRoute(gateway.Prefix("/").To(web)),
 		},
 		want: pairs{
-			"HTTPRoute edge/public-http-redirect: spec.rules[0].filters[0].requestRedirect": "{scheme: https, statusCode: 301}",
+			"HTTPRoute edge/public-http-wildcard.shop.test-redirect: spec.rules[0].filters[0].requestRedirect": "{scheme: https, statusCode: 301}",
 			"Certificate edge/shop: spec": "{secretName: shop, dnsNames: ['*.shop.test'], issuerRef: {kind: ClusterIssuer, name: acme}}",
-			routeAt + "spec.parentRefs":   "[{name: public, namespace: edge, sectionName: https}]", edgeAt + "spec.listeners[1].allowedRoutes": "null",
+			routeAt + "spec.parentRefs":   "[{name: public, namespace: edge, sectionName: https-wildcard.shop.test}]", edgeAt + "spec.listeners[1].allowedRoutes": "null",
 		},
 	},
 	row{

@@ -22,7 +22,7 @@ var _ = cover("gateway/knative", row{
 			Name: "hello", Namespace: "shop", Container: corev1.Container{Image: "example.com/hello"}, Min: 1, Max: 2, Local: true,
 			Traffic: []knative.Share{{Percent: 60}, {Revision: "hello-00003", Percent: 40, Tag: "qa"}},
 		},
-		knative.Domain{Name: "hello.test", Namespace: "shop", Service: "hello"},
+		knative.DomainMapping{Name: "hello.test", Namespace: "shop", Service: "hello"},
 	},
 	want: pairs{
 		"KnativeServing knative-serving/knative-serving: spec.config.gateway.local-gateways":      `'[{"class":"any","gateway":"edge/local"}]'`,
