@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -29,7 +30,7 @@ func (s *session) deployCommands() []*cobra.Command {
 	return []*cobra.Command{
 		s.deploy(operation{"plan", "Show what apply would change", deploy.Plan, false, (*deployFlags).forApply}),
 		s.deploy(operation{"apply", "Install the bundle, in order", deploy.Apply, true, (*deployFlags).forApply}),
-		s.deploy(operation{"status", "Show drift and readiness", deploy.Status, false, func(*deployFlags, *pflag.FlagSet) {}}),
+		s.deploy(operation{"status", "Show drift and readiness", deploy.Status, false, (*deployFlags).forPeers}),
 		s.deploy(operation{"delete", "Remove what was applied, apart from what is retained", deploy.Delete, true, (*deployFlags).forDelete}),
 	}
 }
@@ -37,6 +38,7 @@ func (s *session) deployCommands() []*cobra.Command {
 type deployFlags struct {
 	deploy.Options
 	kubeconfig, context string
+	peerContexts        []string
 	check               checkFlags
 	output              *choice
 	dryRun              bool
@@ -65,7 +67,12 @@ func (f *deployFlags) forDelete(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.dryRun, "dry-run", false, "show what would be removed, and remove nothing")
 }
 
+func (f *deployFlags) forPeers(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&f.peerContexts, "peer-context", nil, "read another cluster's deferred values through a context, as `CLUSTER=CONTEXT`; repeatable")
+}
+
 func (f *deployFlags) forApply(flags *pflag.FlagSet) {
+	f.forPeers(flags)
 	f.forRemoval(flags)
 	f.check.register(flags)
 	flags.Var((*refs)(&f.Recreate), "recreate", "delete and make again an object whose immutable field changes; repeatable")
@@ -76,10 +83,25 @@ func (f *deployFlags) forApply(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.IgnoreFacts, "ignore-facts", false, "go on although the cluster is not as the bundle declares")
 }
 
-func (f *deployFlags) restConfig() (*rest.Config, error) {
+func (f *deployFlags) peers() (map[string]*rest.Config, error) {
+	peers := map[string]*rest.Config{}
+	for _, pair := range f.peerContexts {
+		cluster, name, _ := strings.Cut(pair, "=")
+		if cluster == "" || name == "" || peers[cluster] != nil {
+			return nil, fmt.Errorf("--peer-context %s: write CLUSTER=CONTEXT, once for each cluster", pair)
+		}
+		var err error
+		if peers[cluster], err = f.restConfig(name); err != nil {
+			return nil, fmt.Errorf("--peer-context %s: %w", pair, err)
+		}
+	}
+	return peers, nil
+}
+
+func (f *deployFlags) restConfig(name string) (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = f.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: name}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured; set KUBECONFIG, or use --kubeconfig")
 	}
@@ -96,16 +118,17 @@ func (s *session) deploy(op operation) *cobra.Command {
 		Short: op.short,
 		RunE: func(command *cobra.Command, paths []string) error {
 			in, errInput := s.load(paths)
-			config, errConfig := flags.restConfig()
+			config, errConfig := flags.restConfig(flags.context)
+			peers, errPeers := flags.peers()
 			options, errOptions := s.checkOptions(flags.check)
-			if err := errors.Join(errInput, errConfig, errOptions); err != nil {
+			if err := errors.Join(errInput, errConfig, errPeers, errOptions); err != nil {
 				return err
 			}
 			if flags.dryRun {
 				op.run, op.writes = deploy.PlanDelete, false
 			}
 			display := newDisplay(s.progress)
-			flags.Check, flags.OnEvent = options, display.handle
+			flags.Check, flags.Peers, flags.OnEvent = options, peers, display.handle
 			result, err := op.run(command.Context(), config, in.Bundle, flags.Options)
 			display.clear()
 

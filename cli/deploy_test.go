@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/corbel-sdk/corbel/cli"
 	"github.com/corbel-sdk/corbel/internal/apiserver"
@@ -42,4 +44,43 @@ func TestTheLifeOfABundle(t *testing.T) {
 		}
 	}
 	golden.Match(t, "testdata/life.golden", transcript.String())
+}
+
+func TestPeerContext(t *testing.T) {
+	here, east := apiserver.New(t), apiserver.New(t)
+	const source = "{apiVersion: v1, kind: ConfigMap, metadata: {name: source, namespace: default}, data: {address: 192.0.2.7}}"
+	const reader = `
+{apiVersion: corbel.dev/v1, kind: Bundle,
+ deferred: [{cluster: east, from: {of: ConfigMap default/source, path: data.address}, into: {of: ConfigMap default/copy, path: data.address}}]}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: copy, namespace: default}}`
+	both := api.NewConfig()
+	for name, server := range map[string]*apiserver.Server{"here": here, "there": east} {
+		one, err := clientcmd.LoadFromFile(server.Kubeconfig)
+		require.NoError(t, err)
+		current := one.Contexts[one.CurrentContext]
+		both.Clusters[name], both.AuthInfos[name] = one.Clusters[current.Cluster], one.AuthInfos[current.AuthInfo]
+		both.Contexts[name] = &api.Context{Cluster: name, AuthInfo: name}
+	}
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, clientcmd.WriteToFile(*both, kubeconfig))
+
+	for _, step := range []struct {
+		input, command, says string
+		status               int
+	}{
+		{reader, "apply --context here", "use --peer-context east=CONTEXT", 2},
+		{reader, "apply --context here --peer-context there", "write CLUSTER=CONTEXT", 2},
+		{reader, "apply --context here --peer-context east=nowhere", "--peer-context east=nowhere: read the kubeconfig", 2},
+		{reader, "plan --context here --peer-context east=there", "pending: it waits for data.address of ConfigMap default/source in cluster east", 0},
+		{reader, "apply --context here --peer-context east=there --no-wait", "in cluster east, but the object does not exist", 1},
+		{source, "apply --context there", "1 created", 0},
+		{reader, "apply --context here --peer-context east=there", "1 created", 0},
+		{reader, "status --context here --peer-context east=there", "1 unchanged.", 0},
+	} {
+		got := runApp(t, cli.App{}, step.input, append(strings.Fields(step.command), "-", "--kubeconfig", kubeconfig)...)
+		assert.Contains(t, got.stdout+got.stderr, step.says, step.command)
+		assert.NotContains(t, got.stdout+got.stderr, "192.0.2.7", step.command)
+		assert.Equal(t, step.status, got.status, step.command)
+	}
 }

@@ -15,7 +15,12 @@ import (
 // When a step fails, those that depend on it are skipped and the rest go on.
 // Nothing is pruned unless every step succeeded.
 func (c Client) Apply(ctx context.Context, b *corbel.Bundle, options Options) (*Result, error) {
+	return c.apply(ctx, b, options, nil)
+}
+
+func (c Client) apply(ctx context.Context, b *corbel.Bundle, options Options, boards map[string]*board) (*Result, error) {
 	return c.do(ctx, b, options, func(r *run, ctx context.Context) error {
+		r.boards = boards
 		look := func(ctx context.Context) error {
 			if err := r.survey(ctx); err != nil {
 				return err
@@ -64,6 +69,8 @@ func (r *run) runSteps(ctx context.Context) error {
 	for n := range gates {
 		gates[n].opened = make(chan struct{})
 	}
+	progress := r.boards[r.bundle.Facts.Name]
+	progress.start(r)
 	errs := make([]error, len(r.items))
 	var steps sync.WaitGroup
 	for n := range gates {
@@ -74,7 +81,9 @@ func (r *run) runSteps(ctx context.Context) error {
 				blocker = cmp.Or(blocker, gates[first].blocker)
 			}
 			open := func(blocker *item) {
-				gates[n].blocker = blocker
+				if gates[n].blocker = blocker; n < len(r.items) {
+					progress.pass(r.items[n], blocker != nil)
+				}
 				close(gates[n].opened)
 			}
 			if n < len(r.items) {
@@ -93,7 +102,7 @@ func (r *run) runSteps(ctx context.Context) error {
 func (r *run) step(ctx context.Context, it, blocker *item, open func(blocker *item)) (err error) {
 	r.emit(Event{Kind: Started, Change: it.change})
 	defer func() {
-		if err = r.secrets.hideInError(err); err != nil {
+		if err = r.hideInError(it, err); err != nil {
 			it.change.State, it.change.Reason = Failed, err.Error()
 		}
 		r.emit(Event{Kind: Finished, Change: it.change})
@@ -103,11 +112,7 @@ func (r *run) step(ctx context.Context, it, blocker *item, open func(blocker *it
 		open(blocker)
 		return nil
 	}
-	if it.Release != nil {
-		err = r.applyRelease(ctx, it)
-	} else {
-		err = r.applyObject(ctx, it)
-	}
+	err = r.write(ctx, it)
 	if it.done = err == nil; it.done {
 		err = r.awaitUsable(ctx, it)
 	}
@@ -120,4 +125,15 @@ func (r *run) step(ctx context.Context, it, blocker *item, open func(blocker *it
 	}
 	open(nil)
 	return r.awaitReady(ctx, it)
+}
+
+func (r *run) write(ctx context.Context, it *item) error {
+	if err := r.awaitDeferred(ctx, it); err != nil {
+		return err
+	}
+	if it.Release != nil {
+		return r.applyRelease(ctx, it)
+	}
+	defer it.veil(it.liveFields())
+	return r.applyObject(ctx, it)
 }

@@ -79,6 +79,10 @@ type run struct {
 	writes chan struct{}
 	events sync.Mutex
 
+	// peers are the other clusters that deferred values come from, and boards the applies that run beside this one.
+	peers  map[string]*peer
+	boards map[string]*board
+
 	// The rest is what the survey found.
 	kubernetes string
 	store      *inventory.Store
@@ -90,8 +94,9 @@ type run struct {
 	order          *order.Order
 	// holder is the item that brings each object.
 	holder map[corbel.Ref]*item
-	// secrets are what the Secrets in play hold, before and after.
-	secrets secrets
+	// hidden is what the Secrets in play hold, before and after, and the deferred values.
+	hidden secrets
+	hiding sync.Mutex
 }
 
 func (c Client) do(ctx context.Context, b *corbel.Bundle, options Options, operation func(*run, context.Context) error) (*Result, error) {
@@ -123,7 +128,7 @@ func (c Client) do(ctx context.Context, b *corbel.Bundle, options Options, opera
 		r.noteUnmatched()
 	}
 	for i, change := range r.result.Changes {
-		r.result.Changes[i] = r.secrets.hideIn(change)
+		r.result.Changes[i] = r.secrets().hideIn(change)
 	}
 	return &r.result, err
 }
@@ -161,7 +166,7 @@ func (r *run) homeSecrets() coreclient.SecretInterface {
 func (r *run) emit(event Event) {
 	r.events.Lock()
 	defer r.events.Unlock()
-	event.Change, event.Message = r.secrets.hideIn(event.Change), r.secrets.hide(event.Message)
+	event.Change, event.Message = r.secrets().hideIn(event.Change), r.secrets().hide(event.Message)
 	r.log.Debug(string(event.Kind), "ref", event.Change.Ref, "action", event.Change.Action, "message", event.Message)
 	r.OnEvent(event)
 }

@@ -29,6 +29,8 @@ var (
 	ErrLocked = lease.ErrHeld
 	// ErrLeaseLost means that another run took over, and this one stopped writing.
 	ErrLeaseLost = lease.ErrLost
+	// ErrDeferred means that the source of a deferred value is not there yet.
+	ErrDeferred = errors.New("a deferred value is not there yet")
 	// ErrTimeout means that something was not ready in time.
 	ErrTimeout = ready.ErrTimeout
 )
@@ -88,6 +90,6 @@ func Retryable(err error) bool {
 	if several, ok := errors.AsType[failures](err); ok {
 		return !slices.ContainsFunc(several, func(err error) bool { return !Retryable(err) })
 	}
-	return errors.Is(err, ErrTimeout) || errors.Is(err, ErrLocked) || errors.Is(err, ErrLeaseLost) ||
+	return errors.Is(err, ErrTimeout) || errors.Is(err, ErrDeferred) || errors.Is(err, ErrLocked) || errors.Is(err, ErrLeaseLost) ||
 		errors.Is(err, context.DeadlineExceeded) || kube.IsTransient(err)
 }

@@ -55,9 +55,6 @@ func (r *run) refuseUnknown() error {
 			errs = append(errs, failure(unknown.Of, fmt.Errorf("it is not known in full, as %s; write that into the input", unknown.Why)))
 		}
 	}
-	for _, deferred := range r.bundle.Deferred {
-		errs = append(errs, failure(deferred.Into.Of, fmt.Errorf("%s is deferred to %s, and apply cannot fill in deferred values; set it", deferred.Into.Path, deferred.From)))
-	}
 	return joinFailures(errs)
 }
 

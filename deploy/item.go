@@ -41,6 +41,14 @@ type item struct {
 	verdict ready.Verdict
 	awaited map[*object]bool
 
+	slots []*slot
+	// unfilled is why the slots are not all filled.
+	unfilled error
+	// brief are those of their values that are too short to mask everywhere.
+	brief []string
+	// onceDeferred are the fields that the last apply filled in.
+	onceDeferred []corbel.Path
+
 	// These are for a release.
 	spec    helm.Spec
 	history helm.History

@@ -113,8 +113,10 @@ func render(items []*item, targetOf func(*item) helm.Target) error {
 			target := targetOf(it)
 			target.APIs = slices.Concat(target.APIs, defined)
 			it.Objects, err = it.spec.Render(target)
-			it.Opaque = err != nil
-			return failure(it.Ref, err)
+			if it.Opaque = err != nil; err == nil || it.unfilled != nil { // The chart may insist on what is deferred.
+				return nil
+			}
+			return failure(it.Ref, reworded{it.hide(err.Error()), []error{err}})
 		})
 		if err == nil || !slices.ContainsFunc(waiting, func(it *item) bool { return !it.Opaque }) {
 			return badInput(err)

@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -93,6 +94,11 @@ func openOffline(ctx context.Context, b *corbel.Bundle, vendor string) ([]*item,
 	items, err := load(ctx, b, store)
 	if err != nil {
 		return nil, err
+	}
+	for _, it := range items {
+		if slices.ContainsFunc(b.Deferred, func(value corbel.Deferred) bool { return value.Into.Of == it.Ref }) {
+			it.unfilled = ErrDeferred
+		}
 	}
 	return items, render(items, func(*item) helm.Target { return helm.Target{Kubernetes: cmp.Or(b.Facts.Kubernetes, newestKubernetes)} })
 }

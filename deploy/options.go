@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/rest"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check"
@@ -28,6 +29,8 @@ type Options struct {
 	Namespace string
 	// Vendor is a folder made by [Vendor]. With it, nothing is downloaded.
 	Vendor string
+	// Peers are the other clusters that deferred values are read from, by name. Nothing is written to them.
+	Peers map[string]*rest.Config
 
 	// Prune removes what an earlier apply made and the bundle no longer has.
 	// Without it, even Delete removes only what the bundle names.
@@ -39,7 +42,8 @@ type Options struct {
 	// Recreate names objects to delete and make again if an immutable field changes.
 	Recreate []corbel.Ref
 
-	// NoWait goes on without waiting for readiness, except that of CRDs.
+	// NoWait goes on without waiting for readiness, except that of CRDs. A
+	// deferred value that is not there yet then fails its step.
 	NoWait bool
 	// NoHooks skips the charts' hooks. A later apply with hooks upgrades those
 	// releases, which runs their upgrade hooks.

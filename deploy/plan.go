@@ -24,6 +24,7 @@ func (c Client) Plan(ctx context.Context, b *corbel.Bundle, options Options) (*R
 		}
 		refusal := r.guard(ctx)
 		err := each(r.items, mostRequests, func(it *item) error { return r.plan(ctx, it, r.ForceConflicts) })
+		r.noteFollowers()
 		r.collect()
 		return joinFailures([]error{refusal, err, r.planPrune(ctx, r.prunes)})
 	})
@@ -46,9 +47,10 @@ func (c Client) Status(ctx context.Context, b *corbel.Bundle, options Options) (
 func (r *run) status(ctx context.Context, it *item) error {
 	err := r.plan(ctx, it, true)
 	// A reader may not even dry-run, and an immutable field is for apply to refuse.
-	if apierrors.IsForbidden(err) || isImmutable(err) {
+	if it.unfilled == nil && (apierrors.IsForbidden(err) || isImmutable(err)) {
 		if err, it.change.Reason = nil, ""; it.Release == nil {
 			it.compareLocally(it.have())
+			it.veil(it.liveFields())
 		}
 		it.change.State = ""
 	}
@@ -65,6 +67,9 @@ func (r *run) status(ctx context.Context, it *item) error {
 		it.change.explain(driftReason(culprits))
 	}
 	var worst ready.Verdict
+	if it.unfilled != nil {
+		worst.State = ready.Pending
+	}
 	for _, live := range it.liveObjects() {
 		verdict := r.judge.Of(ctx, live)
 		if it.Release != nil && verdict.Reason != "" {
@@ -77,15 +82,19 @@ func (r *run) status(ctx context.Context, it *item) error {
 }
 
 func (r *run) plan(ctx context.Context, it *item, force bool) (err error) {
-	if it.Release != nil {
+	switch {
+	case it.unfilled != nil:
+		err = r.planUnfilled(ctx, it, force)
+	case it.Release != nil:
 		_, err = r.planRelease(ctx, it, force)
-	} else {
+	default:
 		err = r.planObject(ctx, it, force)
 	}
-	if err != nil {
+	it.veil(it.liveFields())
+	if err = r.hideInError(it, err); err != nil {
 		it.change.State, it.change.Reason = Failed, err.Error()
 	}
-	return failure(it.Ref, r.secrets.hideInError(err))
+	return failure(it.Ref, err)
 }
 
 func (r *run) planObject(ctx context.Context, it *item, force bool) error {
@@ -107,7 +116,7 @@ func (r *run) planObject(ctx context.Context, it *item, force bool) error {
 		}
 	case err != nil && !errors.Is(err, ErrConflict) && r.awaitsChange(it):
 		it.compareLocally(before)
-		it.change.explain("not verified, as the server refuses it until an earlier step is done: " + err.Error())
+		it.change.explain("not verified, as the server refuses it until an earlier step is done: " + it.hide(err.Error()))
 		return nil
 	case err == nil:
 		it.compare(before, after)

@@ -19,8 +19,9 @@ func (r *run) enter(it *item) {
 	stored, isStored := r.known[it.Ref]
 	it.entry = inventory.Entry{
 		Ref: it.Ref, From: it.entry.From, Rank: r.order.Rank(it.node), Restricts: r.order.Restricts(it.node), Retain: r.retention(it),
-		Digest: stored.Digest, Settled: stored.Settled,
+		Digest: stored.Digest, Settled: stored.Settled, Deferred: it.deferredPaths(),
 	}
+	it.onceDeferred = stored.Deferred
 	it.change = Change{Ref: it.Ref, Action: Skip}
 	if it.Release != nil {
 		it.entry.RetainParts = r.retainedParts(it)

@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -68,7 +69,8 @@ func (r *run) applyRelease(ctx context.Context, it *item) error {
 
 func (r *run) helm(ctx context.Context, change *Change) helm.Operation {
 	return helm.Operation{
-		Conn: r.conn, Log: r.log, Owner: r.identity(), Timeout: r.Timeout, NoHooks: r.NoHooks,
+		Conn: r.conn, Log: slog.New(discreet{r.log.Handler(), func(text string) string { return r.secrets().hide(text) }}),
+		Owner: r.identity(), Timeout: r.Timeout, NoHooks: r.NoHooks,
 		Spare: func(content *object) bool { return r.spared(ctx, change.Ref, content) != "" },
 		AwaitHook: func(hooks []*object) error {
 			_, err := r.awaitAll(ctx, change, hooks, ready.Finished)

@@ -35,6 +35,7 @@ func (r *run) planRelease(ctx context.Context, it *item, force bool) (doomed []*
 	drifted, conflicts := r.drift(it)
 	change.Action, change.Diff = Update, fieldChanges(diff.Values(it.history.Values(), values))
 	change.Parts = append(r.parts(ctx, it.Ref, it.installed, it.Objects), drifted...)
+	it.veil(it.liveFields())
 	if it.upToDate && change.Reason == "" && len(drifted) == 0 {
 		change.Action = Unchanged
 	}

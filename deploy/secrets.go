@@ -18,8 +18,8 @@ type secrets []string
 // shortestSecret keeps a value such as "1" from being masked inside every other.
 const shortestSecret = 6
 
-func secretsOf(items []*item) secrets {
-	var found secrets
+func secretsOf(items []*item) []string {
+	var found []string
 	for _, it := range items {
 		for _, content := range slices.Concat(it.Objects, it.installed, it.liveObjects()) {
 			if content.GroupVersionKind().GroupKind() != gvk.Secret {
@@ -32,8 +32,22 @@ func secretsOf(items []*item) secrets {
 			}
 		}
 	}
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
-	return slices.DeleteFunc(slices.Compact(found), func(value string) bool { return value == "" })
+	return found
+}
+
+// learn adds to what is masked from now on.
+func (r *run) learn(values ...string) {
+	r.hiding.Lock()
+	defer r.hiding.Unlock()
+	all := slices.Concat(r.hidden, values)
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	r.hidden = slices.DeleteFunc(slices.Compact(all), func(value string) bool { return value == "" })
+}
+
+func (r *run) secrets() secrets {
+	r.hiding.Lock()
+	defer r.hiding.Unlock()
+	return r.hidden
 }
 
 func (s secrets) hide(text string) string {

@@ -24,7 +24,7 @@ import (
 // its order, and what the cluster has of it.
 func (r *run) survey(ctx context.Context) error {
 	store, err := artifact.Open(r.Vendor)
-	if err := errors.Join(err, r.refuseUnknown()); err != nil {
+	if err := errors.Join(err, r.refuseUnknown(), r.connectPeers(ctx)); err != nil {
 		return badInput(err)
 	}
 	if err := together(
@@ -57,13 +57,14 @@ func (r *run) survey(ctx context.Context) error {
 	if err := r.readLive(ctx); err != nil {
 		return err
 	}
+	if err := r.foresee(ctx, false); err != nil {
+		return err
+	}
 	for _, it := range r.items {
 		r.enter(it)
 	}
 	r.retainSupports()
-	r.events.Lock() // The Lease may be emitting one.
-	defer r.events.Unlock()
-	r.secrets = secretsOf(r.items)
+	r.learn(secretsOf(r.items)...)
 	return nil
 }
 
@@ -101,19 +102,23 @@ func (r *run) readReleases(ctx context.Context) error {
 	if err := each(releases, mostRequests, func(it *item) error {
 		it.spec.Namespace = cmp.Or(it.spec.Namespace, r.defaultNamespace())
 		it.rename(it.spec.Ref())
-		if err := r.readHistory(ctx, it); err != nil {
-			return failure(it.Ref, err)
-		}
-		if it.upToDate = it.history.Matches(it.spec, !r.NoHooks); it.upToDate {
-			it.Objects, it.Opaque = it.installed, false
-		}
-		return nil
+		return failure(it.Ref, r.readHistory(ctx, it))
 	}); err != nil {
 		return err
 	}
-	return render(r.items, func(it *item) helm.Target {
-		return helm.Target{Kubernetes: r.kubernetes, APIs: r.conn.Versions(), Conn: r.conn, Upgrade: it.history.EverDeployed()}
-	})
+	if err := r.foresee(ctx, true); err != nil {
+		return err
+	}
+	for _, it := range releases {
+		if it.upToDate = it.history.Matches(it.spec, !r.NoHooks); it.upToDate {
+			it.Objects, it.Opaque = it.installed, false
+		}
+	}
+	return r.secrets().hideInError(render(r.items, r.target))
+}
+
+func (r *run) target(it *item) helm.Target {
+	return helm.Target{Kubernetes: r.kubernetes, APIs: r.conn.Versions(), Conn: r.conn, Upgrade: it.history.EverDeployed()}
 }
 
 func (r *run) readHistory(ctx context.Context, it *item) (err error) {

@@ -136,7 +136,8 @@ func (r *run) awaitGone(ctx context.Context, change *Change, deleted *object) er
 	return err
 }
 
-// coming tells the judge of readiness what the bundle will bring.
+// coming tells the judge of readiness what the bundle will bring. It reads the
+// order's copies of the items, as their steps may be filling them in.
 type coming struct{ *run }
 
 func (c coming) Brings(ref corbel.Ref) bool {
@@ -144,11 +145,11 @@ func (c coming) Brings(ref corbel.Ref) bool {
 		return c.holder[ref] != nil
 	}
 	return slices.ContainsFunc(c.items, func(it *item) bool {
-		return it.Ref.Kind == "Certificate" && it.Ref.Namespace == ref.Namespace && tree.As[string](it.want().Object, "spec", "secretName") == ref.Name
+		return it.Ref.Kind == "Certificate" && it.Ref.Namespace == ref.Namespace && tree.As[string](c.order.Item(it.node).Objects[0].Object, "spec", "secretName") == ref.Name
 	})
 }
 
 func (c coming) Answers(class string) bool {
 	it := c.holder[corbel.Ref{Group: gvk.GatewayGroup, Kind: gvk.GatewayClass.Kind, Name: class}]
-	return it != nil && (it.Release != nil && it.RunsPods() || len(c.order.Controllers(it.node)) > 0)
+	return it != nil && (it.Release != nil && c.order.Item(it.node).RunsPods() || len(c.order.Controllers(it.node)) > 0)
 }

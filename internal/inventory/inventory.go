@@ -63,6 +63,8 @@ type Entry struct {
 	Digest string `json:"digest,omitempty"`
 	// Settled are the fields of a release that the server changed as it took them.
 	Settled []string `json:"settled,omitempty"`
+	// Deferred are the fields that were filled in at apply time, whose values are not shown even once they are replaced.
+	Deferred []corbel.Path `json:"deferred,omitempty"`
 }
 
 // A Store is the Secret that holds one owner's inventory. It is a Secret

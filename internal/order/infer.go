@@ -180,6 +180,8 @@ func (o *Order) afterConfiguration(restrictions []Node) {
 		switch {
 		case item.RunsPods():
 			workloads[namespace], everyWorkload = append(workloads[namespace], n), append(everyWorkload, n)
+		case slices.Contains(o.waiting, n): // It may take long, so only pods that name it wait.
+			o.all([]Node{n}, o.where(func(user Node) bool { return o.items[user].uses(item.Ref) }), "its pods use it")
 		case builtIn && slices.Contains(configKinds, item.Ref.Kind) && !slices.Contains(restrictions, n):
 			configs[namespace] = append(configs[namespace], n)
 		}

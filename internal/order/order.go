@@ -45,6 +45,8 @@ type Order struct {
 	byRef     map[corbel.Ref][]Node
 	ranks     map[Node]int
 	last      []Node
+	// waiting are the items with deferred values.
+	waiting []Node
 }
 
 // Infer orders items by the bundle's edges and restrictions, then by what the
@@ -59,6 +61,9 @@ func Infer(items []Item, b *corbel.Bundle, served func(schema.GroupKind) bool) (
 	}
 	o.afterNamespaces()
 	undefined := o.afterDefinitions(served)
+	if err := o.afterSources(b); err != nil {
+		return nil, err
+	}
 	if err := o.follow(b.Edges); err != nil {
 		return nil, err
 	}
@@ -78,6 +83,9 @@ func Infer(items []Item, b *corbel.Bundle, served func(schema.GroupKind) bool) (
 
 // Len counts items and junctions.
 func (o *Order) Len() int { return len(o.items) + o.junctions }
+
+// Item returns an item as it was given.
+func (o *Order) Item(n Node) Item { return o.items[n] }
 
 // Before returns the nodes that n waits for.
 func (o *Order) Before(n Node) []Node { return o.graph.Before(n) }
