@@ -116,7 +116,7 @@ var listenerConflict = rule.Rule{
 	Severity: rule.Error,
 	Doc: `Two listeners cannot be told apart on their port.
 
-They have one host name, or protocols that cannot share a port. Two of one Gateway both lose. A ListenerSet's loses to the Gateway's, and to an older set's.`,
+They have one host name, or protocols that cannot share a port. Two of one Gateway both lose. A ListenerSet's loses to the Gateway's, and to an older set's. With Envoy Gateway's mergeGateways, one also loses to an older Gateway's.`,
 	Run: func(p *rule.Pass) {
 		for _, g := range model.Of(p.Input).Gateways {
 			for i, l := range g.Listeners {

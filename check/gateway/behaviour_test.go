@@ -77,3 +77,20 @@ func TestLuaSwitches(t *testing.T) {
 		{Name: "on by default before 1.9", Input: with("v1.8.2", "")},
 	})
 }
+
+func TestMergedGateways(t *testing.T) {
+	with := func(merge, second string) []string {
+		return []string{
+			`{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: a}, spec: {controllerName: ` + gatewayref.EnvoyController + `,
+ parametersRef: {group: gateway.envoyproxy.io, kind: EnvoyProxy, name: a, namespace: shop}}}`,
+			"{apiVersion: gateway.envoyproxy.io/v1alpha1, kind: EnvoyProxy, metadata: {name: a, namespace: shop}, spec: {mergeGateways: " + merge + "}}",
+			inShop("Gateway", "a", "gatewayClassName: a, listeners: [{name: first, port: 80, protocol: HTTP}]"),
+			inShop("Gateway", "b", "gatewayClassName: a, listeners: [{name: second, port: 80, protocol: HTTP, "+second+"}]"),
+		}
+	}
+	ruletest.Run(t, gateway.Rules(), []ruletest.Case{
+		{Name: "twins", Input: with("true", ""), Want: []string{"^error gateway/listener-conflict .*second conflicts with first"}},
+		{Name: "another host", Input: with("true", "hostname: a.test")},
+		{Name: "proxies of their own", Input: with("false", "")},
+	})
+}

@@ -64,6 +64,12 @@ type Class struct {
 	At     rule.Location
 }
 
+// merges reports whether a class of Envoy Gateway has one set of proxies for all its Gateways.
+func (c *Class) merges(in *rule.Input) bool {
+	proxy, found := in.Object(gatewayref.At(c.Object, gvk.ConfigMap, "spec.parametersRef"))
+	return found && tree.As[bool](proxy.Object, "spec", "mergeGateways")
+}
+
 func classesOf(in *rule.Input) map[string]*Class {
 	classes := map[string]*Class{}
 	made := func(name string, by Implementation, install chart.Install) {

@@ -92,6 +92,30 @@ func (g *Gateway) settleConflicts() {
 	}
 }
 
+// settleMerged has a listener lose to its twin on an older Gateway, where a class's Gateways share their proxies.
+func (t *Topology) settleMerged() {
+	type place struct {
+		class    *Class
+		protocol gatewayv1.ProtocolType
+		port     int32
+		host     string
+	}
+	merged := slices.DeleteFunc(t.Using(Envoy), func(g *Gateway) bool { return !g.Class.merges(t.in) })
+	slices.SortStableFunc(merged, func(a, b *Gateway) int { return ByAge(a.Object, b.Object) })
+	first := map[place]*Listener{}
+	for _, g := range merged {
+		for _, l := range g.Listeners {
+			switch where := (place{g.Class, l.Protocol, l.Port, l.Host}); {
+			case l.Refused != "":
+			case first[where] == nil:
+				first[where] = l
+			default:
+				l.Refused, l.Rival = Reason(gatewayv1.ListenerReasonHostnameConflict), first[where]
+			}
+		}
+	}
+}
+
 // Takes reports whether a kind of route may attach.
 func (l *Listener) Takes(kind string) bool {
 	natural := gatewayref.KindsOf(l.Protocol)

@@ -62,6 +62,7 @@ func Of(in *rule.Input) *Topology {
 		for _, g := range t.Gateways {
 			g.settleConflicts()
 		}
+		t.settleMerged()
 		t.readRoutes()
 		return t
 	})
