@@ -50,7 +50,7 @@ func TestMistakesNameTheirFields(t *testing.T) {
 		"Lua[0].Code Lua[1].ConfigMap":           envoy.ExtensionPolicy{Name: "a", Targets: target, Lua: []envoy.Lua{{Code: "return"}, {Code: "a", ConfigMap: "a"}}},
 		"Target Patches":                         envoy.PatchPolicy{Name: "a", Target: public().Target().On("http")},
 		"Patches[0].Path Patches[0].From Patches[1].Value": envoy.PatchPolicy{Name: "a", Target: public().Target(), Patches: []envoy.Patch{
-			{Resource: envoy.XDSCluster, Name: "a", Op: "move"}, {Resource: envoy.XDSCluster, Name: "a", Op: "add", Value: func() {}},
+			{Resource: envoy.XDSCluster, Name: "a", Op: envoy.OpMove}, {Resource: envoy.XDSCluster, Name: "a", Op: envoy.OpAdd, Value: func() {}},
 		}},
 		"Does":                    traefik.Middleware{Name: "a", Namespace: "a"},
 		"Allow[0].Principals[0]":  aws.AuthPolicy{Name: "a", Namespace: "shop", Target: target[0], Allow: []aws.Caller{{Principals: []string{"*"}}}},

@@ -2,7 +2,6 @@ package envoy
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -38,15 +37,28 @@ type Patch struct {
 	// Resource and Name are required. A listener's name is "namespace/gateway/listener".
 	Resource Resource
 	Name     string
-	// Op is "add", "remove", "replace", "move", "copy" or "test". It is required.
-	Op string
-	// Path is a JSON pointer, from each match of JSONPath if there is one. With neither, "add" adds a resource.
+	// Op is required.
+	Op Op
+	// Path is a JSON pointer, from each match of JSONPath if there is one. With neither, OpAdd adds a resource.
 	Path, JSONPath string
-	// From is the pointer for "move" and "copy".
+	// From is the pointer for OpMove and OpCopy.
 	From string
-	// Value is for "add", "replace" and "test". It is written as JSON.
+	// Value is for OpAdd, OpReplace and OpTest. It is written as JSON.
 	Value any
 }
+
+// An Op is what a [Patch] does.
+type Op string
+
+// The operations.
+const (
+	OpAdd     Op = "add"
+	OpRemove  Op = "remove"
+	OpReplace Op = "replace"
+	OpMove    Op = "move"
+	OpCopy    Op = "copy"
+	OpTest    Op = "test"
+)
 
 // A Resource is a type in Envoy's own configuration.
 type Resource string
@@ -57,7 +69,7 @@ const (
 	XDSRoutes    Resource = "type.googleapis.com/envoy.config.route.v3.RouteConfiguration"
 	XDSCluster   Resource = "type.googleapis.com/envoy.config.cluster.v3.Cluster"
 	XDSEndpoints Resource = "type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment"
-	XDSSecret    Resource = "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret" //nolint:gosec // It names a type.
+	XDSSecret    Resource = "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.Secret"
 )
 
 var _ corbel.Declarer = PatchPolicy{}
@@ -88,15 +100,15 @@ func (p PatchPolicy) Object() (*unstructured.Unstructured, error) {
 func (p Patch) build(s attach.Spec, at *field.Path) fit.Values {
 	valid.RequiredOneOf(s.Errors, at.Child("Resource"), p.Resource, XDSListener, XDSRoutes, XDSCluster, XDSEndpoints, XDSSecret)
 	s.Text(at.Child("Name"), p.Name, `name the resource as "egctl config envoy-proxy all" shows it`)
-	valid.RequiredOneOf(s.Errors, at.Child("Op"), p.Op, "add", "remove", "replace", "move", "copy", "test")
-	if p.JSONPath == "" && !strings.HasPrefix(p.Path, "/") && (p.Path != "" || p.Op != "add") {
+	valid.RequiredOneOf(s.Errors, at.Child("Op"), p.Op, OpAdd, OpRemove, OpReplace, OpMove, OpCopy, OpTest)
+	if p.JSONPath == "" && !strings.HasPrefix(p.Path, "/") && (p.Path != "" || p.Op != OpAdd) {
 		s.Invalid(at.Child("Path"), p.Path, `write a JSON pointer, which starts with "/", or set JSONPath`)
 	}
-	if slices.Contains([]string{"move", "copy"}, p.Op) != (p.From != "") {
-		s.Invalid(at.Child("From"), p.From, `set it for "move" and "copy", and for no other Op`)
+	if (p.Op == OpMove || p.Op == OpCopy) != (p.From != "") {
+		s.Invalid(at.Child("From"), p.From, "set it for OpMove and OpCopy, and for no other")
 	}
-	if slices.Contains([]string{"add", "replace", "test"}, p.Op) != (p.Value != nil) {
-		s.Invalid(at.Child("Value"), field.OmitValueType{}, `set it for "add", "replace" and "test", and for no other Op`)
+	if (p.Op == OpAdd || p.Op == OpReplace || p.Op == OpTest) != (p.Value != nil) {
+		s.Invalid(at.Child("Value"), field.OmitValueType{}, "set it for OpAdd, OpReplace and OpTest, and for no other")
 	}
 	operation := fit.Values{"op": p.Op}
 	if p.Path != "" || p.JSONPath == "" {

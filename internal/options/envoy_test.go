@@ -56,12 +56,13 @@ var _ = cover("gateway/envoy",
 		blocks: []corbel.Block{
 			envoy.Install{Version: "1.9.1"},
 			envoy.PatchPolicy{Name: "a", Target: edge.Target(), Priority: -1, Patches: []envoy.Patch{
-				{Resource: envoy.XDSCluster, Name: "a", Op: "add", Value: pairs{"name": "a"}},
-				{Resource: envoy.XDSListener, Name: "edge/public/http", Op: "replace", Path: "/enable_reuse_port", Value: false},
-				{Resource: envoy.XDSRoutes, Name: "edge/public/http", Op: "remove", JSONPath: "..rate_limits"},
+				{Resource: envoy.XDSCluster, Name: "a", Op: envoy.OpAdd, Value: pairs{"name": "a"}},
+				{Resource: envoy.XDSListener, Name: "edge/public/http", Op: envoy.OpReplace, Path: "/enable_reuse_port", Value: false},
+				{Resource: envoy.XDSRoutes, Name: "edge/public/http", Op: envoy.OpRemove, JSONPath: "..rate_limits"},
 			}},
 			envoy.PatchPolicy{Name: "merged", Namespace: "edge", Class: "envoy", Patches: []envoy.Patch{
-				{Resource: envoy.XDSEndpoints, Name: "a", Op: "copy", From: "/endpoints/0", Path: "/endpoints/1"}, {Resource: envoy.XDSSecret, Name: "a", Op: "remove", Path: "/a"},
+				{Resource: envoy.XDSEndpoints, Name: "a", Op: envoy.OpCopy, From: "/endpoints/0", Path: "/endpoints/1"}, {Resource: envoy.XDSSecret, Name: "a", Op: envoy.OpMove, From: "/a", Path: "/b"},
+				{Resource: envoy.XDSSecret, Name: "a", Op: envoy.OpTest, Path: "/name", Value: "a"},
 			}},
 		},
 		want: pairs{
