@@ -27,6 +27,8 @@ type Bundle struct {
 	Manifests []Manifest
 	// NodeFiles belong on the nodes' disks. Getting them there is up to you.
 	NodeFiles []NodeFile
+	// Amendments change objects that something else owns.
+	Amendments []Amendment
 	// Existing is known to the checker and never installed.
 	Existing Existing
 

@@ -16,6 +16,7 @@ func (o *output) merge(problems *Problems) {
 	o.Releases = mergeSame(o.Releases, problems)
 	o.Manifests = mergeSame(o.Manifests, problems)
 	o.NodeFiles = mergeSame(o.NodeFiles, problems)
+	o.Amendments = mergeSame(o.Amendments, problems)
 	o.Existing.Objects = mergeSame(o.Existing.Objects, problems)
 	o.Existing.Releases = mergeSame(o.Existing.Releases, problems)
 

@@ -12,8 +12,8 @@ import (
 
 const group = format.Group
 
-// A Ref names one thing in a bundle: an object, or a release, manifest, node
-// file or whole block. It has no API version, so it outlives version changes.
+// A Ref names one thing in a bundle: an object, or a release, manifest, amendment,
+// node file or whole block. It has no API version, so it outlives version changes.
 type Ref struct {
 	Group     string
 	Kind      string
@@ -57,7 +57,7 @@ func (r *Ref) UnmarshalText(text []byte) error {
 	parsed := schema.ParseGroupKind(kind)
 	*r = Ref{Group: parsed.Group, Kind: parsed.Kind, Name: name}
 	// The names of blocks and of node files hold slashes of their own.
-	if namespace, rest, found := strings.Cut(name, "/"); found && (r.Group != group || r.Kind == releaseKind) {
+	if namespace, rest, found := strings.Cut(name, "/"); found && (r.Group != group || r.Kind == releaseKind || r.Kind == amendmentKind) {
 		r.Namespace, r.Name = namespace, rest
 	}
 	return nil

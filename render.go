@@ -117,6 +117,9 @@ func (o *output) installed() []item {
 	for _, object := range o.Objects {
 		items = append(items, item{object.Ref(), object.Origin})
 	}
+	for _, a := range o.Amendments {
+		items = append(items, item{a.Ref(), a.Origin})
+	}
 	for _, f := range o.NodeFiles {
 		items = append(items, item{f.Ref(), f.Origin})
 	}

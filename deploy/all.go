@@ -117,7 +117,7 @@ func (b *board) start(r *run) {
 	defer b.lock.Unlock()
 	b.started, b.due, b.lost = true, map[corbel.Ref]*item{}, map[corbel.Ref]*item{}
 	for _, it := range r.items {
-		if settled := it.upToDate || it.Release == nil && r.unchanged(it); !settled || len(it.slots) > 0 {
+		if settled := it.upToDate || it.isObject() && r.unchanged(it); !settled || len(it.slots) > 0 {
 			for _, content := range it.Objects {
 				b.due[kube.RefOf(content)] = it
 			}

@@ -40,6 +40,9 @@ func (r *run) apply(ctx context.Context) error {
 	}
 	err := r.runSteps(ctx)
 	r.collect()
+	for _, it := range r.items {
+		it.entry.Amended = it.amended
+	}
 	if err == nil {
 		err = r.prune(ctx, r.stale(), r.prunes)
 	}
@@ -121,7 +124,7 @@ func (r *run) step(ctx context.Context, it, blocker *item, open func(blocker *it
 	}
 	if err != nil {
 		open(it)
-		return err
+		return r.retreat(ctx, it, err)
 	}
 	open(nil)
 	return r.awaitReady(ctx, it)
@@ -131,7 +134,10 @@ func (r *run) write(ctx context.Context, it *item) error {
 	if err := r.awaitDeferred(ctx, it); err != nil {
 		return err
 	}
-	if it.Release != nil {
+	switch {
+	case it.amendment != nil:
+		return r.applyAmendment(ctx, it)
+	case it.Release != nil:
 		return r.applyRelease(ctx, it)
 	}
 	defer it.veil(it.liveFields())

@@ -41,7 +41,7 @@ func (it *item) liveFields() tree.Map {
 	switch {
 	case it.history.Installed():
 		return it.history.Values()
-	case it.Release == nil && it.have() != nil:
+	case it.isObject() && it.have() != nil:
 		return it.have().Object
 	}
 	return nil
@@ -67,7 +67,7 @@ func bind(items []*item, values []corbel.Deferred) error {
 func (it *item) bind(value corbel.Deferred) error {
 	steps := tree.Split(value.Into.Path)
 	switch from := value.From; {
-	case len(steps) == 0:
+	case len(steps) == 0 || it.amendment != nil:
 		return errors.New("a deferred value names no field of it; set Into.Path")
 	case it.Release == nil && slices.ContainsFunc([]corbel.Path{"apiVersion", "kind", "metadata.name", "metadata.namespace"},
 		func(naming corbel.Path) bool { return tree.Within(naming, value.Into.Path) }):

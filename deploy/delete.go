@@ -37,6 +37,9 @@ func (r *run) deletes() func(inventory.Entry) bool {
 	for _, release := range r.bundle.Releases {
 		named[r.placed(release.Ref())], named[corbel.Ref{Kind: gvk.Namespace.Kind, Name: release.Namespace}] = true, true
 	}
+	for _, amendment := range r.bundle.Amendments {
+		named[amendment.Ref()] = true
+	}
 	for _, manifest := range r.bundle.Manifests {
 		named[manifest.Ref()] = true
 	}

@@ -30,7 +30,7 @@ func (r *run) guardFindings() error {
 		}
 	}
 	// Schemas are the slow part, and the server has accepted what is unchanged.
-	if slices.ContainsFunc(r.items, func(it *item) bool { return it.Release == nil && !r.unchanged(it) }) {
+	if slices.ContainsFunc(r.items, func(it *item) bool { return it.isObject() && !r.unchanged(it) }) {
 		options.CRDs = slices.Concat(options.CRDs, crdsOf(r.items))
 	}
 	r.result.Check = check.Run(r.bundle, options)

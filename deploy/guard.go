@@ -19,7 +19,7 @@ func (r *run) guard(ctx context.Context) error {
 	couldDefine := slices.ContainsFunc(r.items, func(it *item) bool { return it.RunsPods() })
 	defined := definedAPIs(r.items)
 	for _, it := range byRank(r.items, r.order) {
-		errs = append(errs, failure(it.Ref, r.guardOwner(it)))
+		errs = append(errs, failure(it.Ref, r.guardOwner(it)), failure(it.Ref, it.objection))
 		for _, content := range it.Objects {
 			kind := content.GroupVersionKind()
 			if _, served := r.conn.Find(kind); served {

@@ -20,7 +20,7 @@ import (
 
 type object = unstructured.Unstructured
 
-// An item is one step: an object or a release.
+// An item is one step: an object, a release or an amendment.
 type item struct {
 	order.Item
 	node order.Node
@@ -49,6 +49,14 @@ type item struct {
 	// onceDeferred are the fields that the last apply filled in.
 	onceDeferred []corbel.Path
 
+	// These are for an amendment, which has no Objects.
+	amendment *corbel.Amendment
+	edit      edit
+	// objection is why the edit cannot be made.
+	objection error
+	// amended is the way back from what has really been written.
+	amended *inventory.Amended
+
 	// These are for a release.
 	spec    helm.Spec
 	history helm.History
@@ -56,6 +64,8 @@ type item struct {
 	installed []*object
 	upToDate  bool
 }
+
+func (it *item) isObject() bool { return it.Release == nil && it.amendment == nil }
 
 // want and have are an object item's two sides.
 func (it *item) want() *object { return it.Objects[0] }
@@ -87,7 +97,7 @@ func mergeRepeated(items []*item) ([]*item, error) {
 			first[it.Ref] = it
 			return false
 		}
-		if it.Release != nil || it.Opaque {
+		if !it.isObject() || it.Opaque {
 			errs = append(errs, failure(it.Ref, fmt.Errorf("both %s and %s have it; keep one", earlier.source, it.source)))
 		} else if conflicts := tree.Conflicts(earlier.want().Object, it.want().Object); len(conflicts) > 0 {
 			errs = append(errs, failure(it.Ref, fmt.Errorf("%s and %s disagree on %s; keep one", earlier.source, it.source, conflicts[0].Path)))

@@ -45,6 +45,11 @@ func load(ctx context.Context, b *corbel.Bundle, store artifact.Store) ([]*item,
 	}
 	errs := []error{each(loaders, max(runtime.GOMAXPROCS(0), 4), func(load func() error) error { return load() })}
 	items := slices.Concat(loaded...)
+	for _, amendment := range b.Amendments {
+		it := newItem(amendment.Ref(), amendment.Origin)
+		it.amendment = &amendment
+		items, errs = append(items, it), append(errs, failure(it.Ref, amendment.Validate()))
+	}
 	for _, stated := range b.Objects {
 		content, err := tree.MapFrom(stated.Object)
 		if stated.GetName() == "" {

@@ -71,7 +71,7 @@ func (it *item) rename(ref corbel.Ref) {
 func (r *run) normalize(s scopes) {
 	scaled := map[corbel.Ref]bool{}
 	for _, it := range r.items {
-		if it.Release != nil {
+		if !it.isObject() {
 			s.placeAll(it.Objects, it.Ref.Namespace)
 			s.placeAll(it.installed, it.Ref.Namespace)
 			continue

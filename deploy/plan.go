@@ -46,6 +46,9 @@ func (c Client) Status(ctx context.Context, b *corbel.Bundle, options Options) (
 
 func (r *run) status(ctx context.Context, it *item) error {
 	err := r.plan(ctx, it, true)
+	if it.objection != nil {
+		return failure(it.Ref, it.objection)
+	}
 	// A reader may not even dry-run, and an immutable field is for apply to refuse.
 	if it.unfilled == nil && (apierrors.IsForbidden(err) || isImmutable(err)) {
 		if err, it.change.Reason = nil, ""; it.Release == nil {
@@ -59,7 +62,7 @@ func (r *run) status(ctx context.Context, it *item) error {
 	}
 	var culprits []string
 	for _, field := range it.change.Diff {
-		if it.Release == nil {
+		if it.isObject() {
 			culprits = append(culprits, r.otherManagers(it.have(), string(field.Path))...)
 		}
 	}
@@ -83,6 +86,10 @@ func (r *run) status(ctx context.Context, it *item) error {
 
 func (r *run) plan(ctx context.Context, it *item, force bool) (err error) {
 	switch {
+	case it.amendment != nil:
+		if it.planAmendment(); it.objection != nil { // The guard returns it.
+			it.change.State, it.change.Reason = Failed, it.objection.Error()
+		}
 	case it.unfilled != nil:
 		err = r.planUnfilled(ctx, it, force)
 	case it.Release != nil:

@@ -80,6 +80,8 @@ func (r *run) remove(ctx context.Context, m *removal) (err error) {
 		return err
 	case m.change.Action != Remove:
 		return nil
+	case isAmendment(m.entry.Ref):
+		return r.removeAmendment(ctx, m)
 	case m.live == nil:
 		if err := r.sweep(ctx, m.entry.Ref, m.history, nil); err != nil {
 			return err

@@ -23,7 +23,7 @@ func (r *run) enter(it *item) {
 	}
 	it.onceDeferred = stored.Deferred
 	it.change = Change{Ref: it.Ref, Action: Skip}
-	if it.Release != nil {
+	if !it.isObject() {
 		it.entry.RetainParts = r.retainedParts(it)
 		return
 	}

@@ -68,6 +68,9 @@ func (r *run) decide(ctx context.Context, m *removal) (err error) {
 	if isRelease(ref) {
 		return r.decideRelease(ctx, m)
 	}
+	if isAmendment(ref) {
+		return r.decideAmendment(ctx, m)
+	}
 	if m.live, err = r.conn.Get(ctx, ref, ""); err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (r *run) retention(it *item) string {
 		return "without it, pods have no network"
 	case slices.ContainsFunc(it.Objects, isCSIDriver):
 		return "without it, volumes cannot be made or mounted"
-	case it.Release == nil:
+	case it.isObject():
 		return retention.Of(it.want())
 	}
 	return ""
@@ -79,7 +79,7 @@ func (r *run) retainSupports() {
 func (r *run) rightsOf(account corbel.Ref) []corbel.Ref {
 	var refs []corbel.Ref
 	for _, it := range r.items {
-		if it.Release == nil && slices.ContainsFunc(tree.As[[]any](it.want().Object, "subjects"), func(subject any) bool {
+		if it.isObject() && slices.ContainsFunc(tree.As[[]any](it.want().Object, "subjects"), func(subject any) bool {
 			return tree.As[string](subject, "name") == account.Name && cmp.Or(tree.As[string](subject, "namespace"), it.Ref.Namespace) == account.Namespace
 		}) {
 			role := tree.As[tree.Map](it.want().Object, "roleRef")

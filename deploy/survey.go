@@ -64,6 +64,7 @@ func (r *run) survey(ctx context.Context) error {
 		r.enter(it)
 	}
 	r.retainSupports()
+	r.surveyAmendments(ctx)
 	r.learn(secretsOf(r.items)...)
 	return nil
 }

@@ -70,7 +70,7 @@ func (r *run) awaitSome(ctx context.Context, it *item, wanted func(schema.GroupK
 	objects := slices.DeleteFunc(it.liveObjects(), func(live *object) bool {
 		return it.awaited[live] || !wanted(live.GroupVersionKind().GroupKind())
 	})
-	verdict, err := r.awaitAll(ctx, &it.change, objects, func(live *object) ready.Verdict { return r.judge.Of(ctx, live) })
+	verdict, err := r.awaitAll(ctx, &it.change, objects, r.judging(ctx))
 	if err != nil {
 		return err
 	}
@@ -84,6 +84,10 @@ func (r *run) awaitSome(ctx context.Context, it *item, wanted func(schema.GroupK
 		}
 	}
 	return nil
+}
+
+func (r *run) judging(ctx context.Context) func(*object) ready.Verdict {
+	return func(live *object) ready.Verdict { return r.judge.Of(ctx, live) }
 }
 
 func (it *item) liveObjects() []*object {

@@ -72,6 +72,9 @@ func withoutPositions(b *corbel.Bundle) *corbel.Bundle {
 	for i := range b.Manifests {
 		b.Manifests[i].Origin.Locator = nil
 	}
+	for i := range b.Amendments {
+		b.Amendments[i].Origin.Locator = nil
+	}
 	for i := range b.NodeFiles {
 		b.NodeFiles[i].Origin.Locator = nil
 	}

@@ -29,6 +29,12 @@ func (a *assembly) addStored(kind string, doc yamldoc.Document) error {
 			a.NodeFiles = append(a.NodeFiles, corbel.NodeFile{Pool: f.Pool, Path: f.Path, Mode: f.Mode, Content: f.Content, Origin: originAt(doc, f.Blocks)})
 			return nil
 		})
+	case amendmentKind:
+		return load(doc, kind, func(stored storedAmendment) error {
+			stored.Origin = originAt(doc, stored.Blocks)
+			a.Amendments = append(a.Amendments, stored.Amendment)
+			return stored.Validate()
+		})
 	case existingKind:
 		return load(doc, kind, func(e storedExisting) error {
 			if e.Object == nil {

@@ -11,11 +11,12 @@ import (
 
 // The kinds of a stored bundle. Every later release must read these documents.
 const (
-	bundleKind   = "Bundle"
-	releaseKind  = "Release"
-	manifestKind = "Manifest"
-	nodeFileKind = "NodeFile"
-	existingKind = "ExistingObject"
+	bundleKind    = "Bundle"
+	releaseKind   = "Release"
+	manifestKind  = "Manifest"
+	nodeFileKind  = "NodeFile"
+	existingKind  = "ExistingObject"
+	amendmentKind = "Amendment"
 )
 
 type storedBundle struct {
@@ -65,6 +66,12 @@ type storedNodeFile struct {
 	Mode    fs.FileMode `json:"mode,omitempty"`
 	Content string      `json:"content"`
 	Blocks  []string    `json:"blocks,omitempty"`
+}
+
+type storedAmendment struct {
+	format.Header
+	corbel.Amendment
+	Blocks []string `json:"blocks,omitempty"`
 }
 
 type storedExisting struct {

@@ -18,7 +18,7 @@ import (
 	"github.com/corbel-sdk/corbel/manifest"
 )
 
-// everyField is what testdata/v1.yaml holds.
+// everyField is what testdata/v1.yaml and v1-more.yaml hold.
 func everyField() *corbel.Bundle {
 	one := corbel.Origin{Blocks: []string{"one"}}
 	object := func(apiVersion, kind string, metadata tree.Map, blocks ...string) corbel.Object {
@@ -56,9 +56,13 @@ func everyField() *corbel.Bundle {
 			object("helm.toolkit.fluxcd.io/v2", "HelmRelease", tree.Map{"name": "kept", "namespace": "shop"}, "one", "two"),
 			object("v1", "Namespace", tree.Map{"name": "shop"}),
 		},
-		Releases:     []corbel.Release{db},
-		Manifests:    []corbel.Manifest{crds, {Name: "local", Version: "1.0.0", Source: corbel.Dir("crds")}},
-		NodeFiles:    []corbel.NodeFile{file},
+		Releases:  []corbel.Release{db},
+		Manifests: []corbel.Manifest{crds, {Name: "local", Version: "1.0.0", Source: corbel.Dir("crds")}},
+		NodeFiles: []corbel.NodeFile{file},
+		Amendments: []corbel.Amendment{
+			{Of: corbel.Ref{Kind: "ConfigMap", Namespace: "dns", Name: "a"}, MulticlusterZone: &corbel.MulticlusterZone{Key: "Corefile", Zone: "b.local"}, Origin: one},
+			{Of: corbel.Ref{Group: "apps", Kind: "Deployment", Namespace: "dns", Name: "a"}, MinimumImage: &corbel.MinimumImage{Container: "c", Version: "1.2.3", Image: "d:2"}},
+		},
 		Existing:     corbel.Existing{Releases: []corbel.Release{cache}, Objects: []corbel.Object{object("v1", "Node", tree.Map{"name": "a"}, "one")}},
 		Edges:        []corbel.Edge{{First: corbel.BlockRef("gateway.Gateway edge/public"), Then: db.Ref(), Why: "order"}},
 		Restrictions: []corbel.Ref{{Kind: "Namespace", Name: "shop"}},
@@ -66,6 +70,9 @@ func everyField() *corbel.Bundle {
 		Flows: []corbel.Flow{{
 			From: corbel.Workload{Namespace: "shop", Name: "web"}, To: corbel.Workload{Namespace: "shop", Name: "api"},
 			Port: 80, Protocol: "TCP", Methods: []string{"GET"}, Paths: []string{"/a"},
+		}, {
+			From: corbel.Workload{Namespace: "shop", Name: "web"}, To: corbel.Workload{Namespace: "shop", Name: "db"}, Host: "db.example.com",
+			Port: 5432, Protocol: "TCP", Methods: []string{"GET"}, Paths: []string{"/a"},
 		}},
 		Derivations: []corbel.Derivation{
 			{FieldRef: corbel.FieldRef{Of: db.Ref(), Path: "a.b"}, Value: false, Cause: cause, WidensAccess: true},
@@ -76,6 +83,10 @@ func everyField() *corbel.Bundle {
 			Into:    corbel.FieldRef{Of: db.Ref(), Path: "token"},
 			From:    corbel.FieldRef{Of: corbel.Ref{Kind: "Secret", Namespace: "hub", Name: "join"}, Path: "data.token"},
 			Cluster: "hub",
+		}, {
+			Into:    corbel.FieldRef{Of: db.Ref(), Path: "url"},
+			From:    corbel.FieldRef{Of: corbel.Ref{Kind: "Secret", Namespace: "hub", Name: "join"}, Path: "data.host"},
+			Cluster: "hub", Placeholder: "HOST", Decode: true,
 		}},
 	}
 }
@@ -85,7 +96,8 @@ func TestSampleSetsEveryField(t *testing.T) {
 	b := everyField()
 	for _, part := range []any{
 		*b, b.Facts, b.Facts.Network, b.Facts.NodePools[0], b.Mirror, b.Existing, b.Releases[0], b.Manifests[0], b.NodeFiles[0],
-		b.Edges[0], b.Retained[0], b.Flows[0], b.Derivations[0], b.Unknown[0], b.Deferred[0],
+		b.Edges[0], b.Retained[0], b.Flows[1], b.Derivations[0], b.Unknown[0], b.Deferred[1],
+		*b.Amendments[0].MulticlusterZone, *b.Amendments[1].MinimumImage,
 	} {
 		for f, value := range reflect.ValueOf(part).Fields() {
 			assert.False(t, value.IsZero(), "%T.%s", part, f.Name)
@@ -94,7 +106,7 @@ func TestSampleSetsEveryField(t *testing.T) {
 }
 
 func TestFormatV1AlwaysOpens(t *testing.T) {
-	b := mustRead(t, "testdata/v1.yaml")
+	b := mustRead(t, "testdata/v1.yaml", "testdata/v1-more.yaml")
 	assert.Equal(t, "  a: {b: false}", b.Releases[0].Origin.Position("a.b").Text)
 	assert.Equal(t, everyField(), withoutPositions(b))
 }

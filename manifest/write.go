@@ -14,8 +14,8 @@ import (
 )
 
 // Write writes a bundle as a stream of YAML documents: a versioned header, then
-// its manifests, releases, node files and objects. The same bundle always gives
-// the same bytes, and [Read] gives the bundle back, with its positions now in
+// its manifests, releases, node files, amendments and objects. The same bundle always
+// gives the same bytes, and [Read] gives the bundle back, with its positions now in
 // this file. If it fails, it has written nothing.
 func Write(w io.Writer, b *corbel.Bundle) error {
 	if b == nil {
@@ -36,6 +36,9 @@ func Write(w io.Writer, b *corbel.Bundle) error {
 			err = errors.New("its content is not UTF-8 text, which YAML would corrupt")
 		}
 		out.add(f.Ref().String(), storedNodeFile{format.New(nodeFileKind), f.Pool, f.Path, f.Mode, f.Content, f.Origin.Blocks}, err)
+	}
+	for _, a := range b.Amendments {
+		out.add(a.Ref().String(), storedAmendment{format.New(amendmentKind), a, a.Origin.Blocks}, nil)
 	}
 	for _, object := range b.Objects {
 		out.add(object.Ref().String(), object.Object, nil)

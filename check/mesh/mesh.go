@@ -4,4 +4,4 @@ package mesh
 import "github.com/corbel-sdk/corbel/check/rule"
 
 // Rules returns the area's rules.
-func Rules() []rule.Rule { return []rule.Rule{cniExclusive, socketLB, netpolHBONE} }
+func Rules() []rule.Rule { return append([]rule.Rule{cniExclusive, socketLB, netpolHBONE}, mcsRules()...) }

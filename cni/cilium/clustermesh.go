@@ -28,6 +28,16 @@ type ClusterMesh struct {
 	Service corev1.ServiceType
 	// Peers are the other clusters.
 	Peers []MeshPeer
+	// MCS makes Cilium a controller of Multi-Cluster Services. It needs 1.19. Nil means that it is none.
+	MCS *MCS
+}
+
+// MCS has a [ClusterMesh] import each ServiceExport into every cluster. Package
+// mesh/mcs has the exports, and the block that makes their names resolve.
+type MCS struct {
+	// ConfigureCoreDNS has a Job of the chart edit the Corefile, in place of that
+	// block. The Job does not upgrade CoreDNS, and nothing takes its edit back.
+	ConfigureCoreDNS bool
 }
 
 // A MeshPeer is another cluster of a [ClusterMesh].
@@ -70,6 +80,10 @@ func (m ClusterMesh) set(v fit.Values, errs *valid.Errors) {
 	v.Set("clustermesh.config.enabled", true)
 	v.Optional("clustermesh.config.clusters", peers)
 	v.Optional("clustermesh.apiserver.service.type", m.Service)
+	if m.MCS != nil {
+		v.Set("clustermesh.mcsapi.enabled", true)
+		v.Optional("clustermesh.mcsapi.corednsAutoConfigure.enabled", m.MCS.ConfigureCoreDNS)
+	}
 }
 
 func (p MeshPeer) spec(errs *valid.Errors, at *field.Path) meshPeerSpec {

@@ -40,7 +40,7 @@ type Inventory struct {
 	Previous string `json:"previous,omitempty"`
 }
 
-// An Entry is one object or release. It is written before the thing is.
+// An Entry is one object, release or amendment. It is written before the thing is.
 type Entry struct {
 	Ref corbel.Ref `json:"ref"`
 	// From is the manifest or release that the object came out of.
@@ -65,6 +65,15 @@ type Entry struct {
 	Settled []string `json:"settled,omitempty"`
 	// Deferred are the fields that were filled in at apply time, whose values are not shown even once they are replaced.
 	Deferred []corbel.Path `json:"deferred,omitempty"`
+	// Amended is set for an amendment that has changed something.
+	Amended *Amended `json:"amended,omitempty"`
+}
+
+// Amended is how to take an amendment back.
+type Amended struct {
+	corbel.Amendment
+	// Original is the text of the field without it.
+	Original string `json:"original"`
 }
 
 // A Store is the Secret that holds one owner's inventory. It is a Secret

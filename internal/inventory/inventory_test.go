@@ -28,13 +28,16 @@ func secretOf(t *testing.T, text []byte) *corev1.Secret {
 
 // TestTheFirstFormatOpens must pass in every release.
 func TestTheFirstFormatOpens(t *testing.T) {
-	sample, err := os.ReadFile("testdata/v1.json")
-	require.NoError(t, err)
-	inventory, _, err := decode(secretOf(t, sample))
-	require.NoError(t, err)
-	again, err := json.Marshal(inventory)
-	require.NoError(t, err)
-	assert.JSONEq(t, string(sample), string(again))
+	var inventory Inventory
+	for _, name := range []string{"testdata/v1-amended.json", "testdata/v1.json"} {
+		sample, err := os.ReadFile(name)
+		require.NoError(t, err)
+		inventory, _, err = decode(secretOf(t, sample))
+		require.NoError(t, err)
+		again, err := json.Marshal(inventory)
+		require.NoError(t, err)
+		assert.JSONEq(t, string(sample), string(again))
+	}
 
 	previous, err := inventory.Recall()
 	require.NoError(t, err)

@@ -32,12 +32,13 @@ var (
 	moduleCRDs = [][2]string{
 		{upstream.Cilium, "pkg/k8s/apis/cilium.io/client/crds"},
 		{upstream.NetworkPolicyAPI, "config/crd/experimental/policy.networking.k8s.io_clusternetworkpolicies.yaml"},
+		{upstream.MCSAPI, "config/crd"},
 		{upstream.GatewayAPI, "config/crd/experimental"},
 		{upstream.EnvoyGateway, "charts/gateway-helm/charts/crds/crds/generated"},
 	}
 	referenceCRDs = []string{
 		"aws-vpc-cni", "aws-vpc-resource-controller", "calico", "k3s-helm-controller",
-		"aws-application-networking", "aws-load-balancer-controller", "cert-manager", "knative-operator", "knative-serving",
+		"aws-application-networking", "aws-load-balancer-controller", "cert-manager", "knative-operator", "knative-serving", "linkerd",
 	}
 	// withoutCRD are the kinds whose CRD neither has.
 	withoutCRD = []string{"Middleware", "ClusterDomainClaim"}

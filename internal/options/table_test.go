@@ -68,6 +68,9 @@ func contents(b *corbel.Bundle) map[string]tree.Map {
 	for _, release := range slices.Concat(b.Releases, b.Existing.Releases) {
 		all[release.Ref().String()] = release.Values
 	}
+	for _, amendment := range b.Amendments {
+		all[amendment.Ref().String()], _ = tree.MapFrom(amendment)
+	}
 	for _, manifest := range b.Manifests {
 		all[manifest.Ref().String()] = tree.Map{"Version": manifest.Version, "Source": manifest.Source.String()}
 	}

@@ -24,6 +24,7 @@ const (
 	EnvoyGateway     = "github.com/envoyproxy/gateway"
 	GatewayAPI       = "sigs.k8s.io/gateway-api"
 	NetworkPolicyAPI = "sigs.k8s.io/network-policy-api"
+	MCSAPI           = "sigs.k8s.io/mcs-api"
 )
 
 // Root returns the top folder of the checkout.

@@ -1,0 +1,106 @@
+package corbel
+
+import (
+	"errors"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/corbel-sdk/corbel/internal/tree"
+	"github.com/corbel-sdk/corbel/internal/valid"
+)
+
+const amendmentKind = "Amendment"
+
+// An Amendment is a change to one field of an object that the cluster has and
+// the bundle does not, such as kubeadm's Corefile. Apply makes it unless it is
+// there already, and a prune or a delete takes back only what apply added.
+//
+// Exactly one of the changes is set. The meaning of each is fixed, since stored
+// bundles and inventories hold them: other behaviour comes as another field.
+type Amendment struct {
+	// Of is the object. It must exist.
+	Of               Ref               `json:"of"`
+	MinimumImage     *MinimumImage     `json:"minimumImage,omitempty"`
+	MulticlusterZone *MulticlusterZone `json:"multiclusterZone,omitempty"`
+	// Origin is filled in by whatever makes the bundle.
+	Origin Origin `json:"-"`
+}
+
+// MinimumImage upgrades a container of a workload, if its image is too old.
+type MinimumImage struct {
+	// Container is its name. It is required.
+	Container string `json:"container"`
+	// Version is the oldest that will do, going by the image's tag. It is required.
+	Version string `json:"version"`
+	// Image replaces one that is older, or whose version cannot be told. Empty
+	// means the same repository, with Version for its tag.
+	Image string `json:"image,omitempty"`
+}
+
+// MulticlusterZone has the kubernetes plugin of a Corefile answer for ServiceImports.
+type MulticlusterZone struct {
+	// Key is the Corefile's, in a ConfigMap. It is required.
+	Key string `json:"key"`
+	// Zone is a domain, such as "clusterset.local". It is required.
+	Zone string `json:"zone"`
+}
+
+// Ref names the amendment by what it changes, so that no renaming undoes it.
+func (a Amendment) Ref() Ref {
+	parts := []string{strings.ToLower(a.Of.Kind), a.Of.Name}
+	if a.MinimumImage != nil {
+		parts = append(parts, a.MinimumImage.Container)
+	}
+	if a.MulticlusterZone != nil {
+		parts = append(parts, a.MulticlusterZone.Zone)
+	}
+	return Ref{Group: group, Kind: amendmentKind, Namespace: a.Of.Namespace, Name: strings.Join(parts, ":")}
+}
+
+// Validate reports what is wrong with its fields.
+func (a Amendment) Validate() error {
+	if (a.MinimumImage == nil) == (a.MulticlusterZone == nil) {
+		return errors.New("an amendment makes one change; set either MinimumImage or MulticlusterZone")
+	}
+	var errs valid.Errors
+	at := field.NewPath("Of")
+	errs.Text(at.Child("Kind"), a.Of.Kind, "name the object's kind")
+	errs.Label(at.Child("Namespace"), a.Of.Namespace)
+	errs.Name(at.Child("Name"), a.Of.Name)
+	if image, at := a.MinimumImage, field.NewPath("MinimumImage"); image != nil {
+		errs.Label(at.Child("Container"), image.Container)
+		errs.Version(at.Child("Version"), image.Version, "1.12.2")
+	}
+	if zone, at := a.MulticlusterZone, field.NewPath("MulticlusterZone"); zone != nil {
+		errs.Text(at.Child("Key"), zone.Key, `name the Corefile's key, such as "Corefile"`)
+		errs.OneHost(at.Child("Zone"), zone.Zone)
+	}
+	return errs.Err()
+}
+
+// Amend puts a copy of an amendment in the bundle.
+func (s *Scope) Amend(amendment Amendment) error {
+	if err := amendment.Validate(); err != nil || s.External() {
+		return err
+	}
+	copied := Amendment{Origin: s.origin()}
+	if err := tree.Decode(amendment, &copied); err != nil {
+		return err
+	}
+	s.out.Amendments = append(s.out.Amendments, copied)
+	return nil
+}
+
+func (a Amendment) stated() (tree.Map, Origin) {
+	fields, _ := tree.MapFrom(a) // It holds only text.
+	return fields, a.Origin
+}
+
+func (a Amendment) merged(other Amendment, origin Origin) Amendment {
+	if other.MinimumImage != nil && other.MinimumImage.Image != "" {
+		a = other
+	}
+	a.Origin = origin
+	return a
+}
