@@ -19,6 +19,7 @@ type image struct {
 	tags       []string
 	layers     []layer
 	entrypoint []string
+	user       string
 }
 
 // A file is one entry of a layer: the file at from, or else text.
@@ -115,6 +116,7 @@ type imageConfig struct {
 	OS           string `json:"os"`
 	Config       struct {
 		Env, Entrypoint []string
+		User            string
 	} `json:"config"`
 	RootFS struct {
 		Type    string   `json:"type"`
@@ -125,7 +127,7 @@ type imageConfig struct {
 func (i image) config() imageConfig {
 	config := imageConfig{Architecture: runtime.GOARCH, OS: "linux"}
 	config.Config.Env = []string{"PATH=/usr/local/bin:/usr/sbin:/usr/bin"}
-	config.Config.Entrypoint = i.entrypoint
+	config.Config.Entrypoint, config.Config.User = i.entrypoint, i.user
 	config.RootFS.Type = "layers"
 	for _, layer := range i.layers {
 		config.RootFS.DiffIDs = append(config.RootFS.DiffIDs, "sha256:"+layer.digest)

@@ -31,11 +31,16 @@ bin_dir = "/usr/lib/cni"
 
 // workloads are the images that a suite may ask [Images] for. To add one, have
 // the install script provide its program.
-var workloads = []struct{ tag, program, at string }{
-	{Traefik, "conda/bin/traefik", "usr/local/bin/traefik"},
-	{NetworkPolicies, "go/kube-network-policies", "usr/bin/netpol"},
-	{EnvoyGateway, "go/envoy-gateway", "usr/local/bin/envoy-gateway"},
-	{CiliumOperator, "go/cilium-operator", "usr/bin/cilium-operator-generic"},
+var workloads = []struct {
+	tag, user string
+	programs  []file
+}{
+	{Traefik, "", []file{{from: "conda/bin/traefik", name: "usr/local/bin/traefik"}}},
+	{NetworkPolicies, "", []file{{from: "go/kube-network-policies", name: "usr/bin/netpol"}}},
+	{EnvoyGateway, "", []file{{from: "go/envoy-gateway", name: "usr/local/bin/envoy-gateway"}}},
+	{CiliumOperator, "", []file{{from: "go/cilium-operator", name: "usr/bin/cilium-operator-generic"}}},
+	{Istiod, "1337:1337", []file{{from: "go/istiod", name: "usr/local/bin/pilot-discovery"}}},
+	{Echo, "1338", []file{{from: "go/echo-server", name: "usr/local/bin/server"}, {from: "go/echo-client", name: "usr/local/bin/client"}}},
 }
 
 type builder struct {
@@ -61,19 +66,24 @@ func Build(ctx context.Context, cache string, w io.Writer) error {
 	}
 	images := []image{node}
 	for _, workload := range workloads {
-		built, err := b.program(workload.tag, workload.program, workload.at)
+		built, err := b.program(workload.tag, workload.programs...)
 		if err != nil {
 			return err
 		}
+		built.user = workload.user
 		images = append(images, built)
 	}
 	return save(w, images...)
 }
 
-// program returns the base image with one program added.
-func (b builder) program(tag, program, at string) (image, error) {
-	top, err := fileLayer(b.work, file{name: at, from: filepath.Join(b.cache, program)})
-	return image{tags: []string{tag}, layers: []layer{b.base, top}, entrypoint: []string{"/" + at}}, err
+// program returns the base image with programs from the cache added. It runs the first.
+func (b builder) program(tag string, programs ...file) (image, error) {
+	var files []file
+	for _, program := range programs {
+		files = append(files, file{name: program.name, from: filepath.Join(b.cache, program.from)})
+	}
+	top, err := fileLayer(b.work, files...)
+	return image{tags: []string{tag}, layers: []layer{b.base, top}, entrypoint: []string{"/" + programs[0].name}}, err
 }
 
 func (b builder) node(ctx context.Context) (image, error) {
@@ -118,7 +128,7 @@ func (b builder) kubeadmImages(ctx context.Context) ([]file, error) {
 		if !strings.HasPrefix(name, "kube-") {
 			folder = "go"
 		}
-		built, err := b.program(tag, path.Join(folder, name), "usr/local/bin/"+name)
+		built, err := b.program(tag, file{from: path.Join(folder, name), name: "usr/local/bin/" + name})
 		if err != nil {
 			return nil, err
 		}

@@ -23,6 +23,9 @@ const Cilium = "1.20.5"
 // Envoy is the version of Envoy Gateway's controller and chart. e2e/tools pins the same.
 const Envoy = "1.9.1"
 
+// Istio is the version of istiod and of the charts. e2e/tools pins the same.
+const Istio = "1.31.0"
+
 // The images that the suites run. Every node has BusyBox from the start.
 const (
 	BusyBox         = "docker.io/library/busybox:1.37.0"
@@ -30,6 +33,9 @@ const (
 	NetworkPolicies = "registry.k8s.io/networking/kube-network-policies:v0.8.0"
 	EnvoyGateway    = "docker.io/envoyproxy/gateway:v" + Envoy
 	CiliumOperator  = "quay.io/cilium/operator-generic:v" + Cilium
+	Istiod          = "docker.io/istio/pilot:" + Istio
+	// Echo is Istio's test server, with its client at /usr/local/bin/client.
+	Echo = "docker.io/istio/app:" + Istio
 
 	nodeImage = "lab.local/node:v" + Kubernetes
 )
