@@ -50,7 +50,7 @@ func post(board map[reflect.Type][]Declared[Need], need Need, by string) {
 
 // ask fills in a block's declaration.
 func (m *market) ask(block *member) *member {
-	block.declared.facts = m.facts
+	block.declared.facts, block.declared.external = m.facts, block.externalOwner != ""
 	if declarer, ok := block.block.(Declarer); ok {
 		declarer.Declare(&block.declared)
 	}

@@ -29,9 +29,10 @@ func meets(offer, need Need) bool {
 // A Declaration collects what one block needs and provides. A provider is
 // installed before the blocks that need it.
 type Declaration struct {
-	facts   Facts
-	demands []demand
-	offers  []Need
+	facts    Facts
+	external bool
+	demands  []demand
+	offers   []Need
 }
 
 type demand struct {
@@ -42,6 +43,9 @@ type demand struct {
 
 // Facts returns what the cluster states about itself.
 func (d *Declaration) Facts() Facts { return d.facts.clone() }
+
+// External reports whether something else installs the block. See [External].
+func (d *Declaration) External() bool { return d.external }
 
 // Require declares a need that must be met, by another block or by
 // [Cluster.Provided].

@@ -1,6 +1,7 @@
 package cni
 
 import (
+	"errors"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -65,7 +66,7 @@ func (p NetworkPolicy) Object() (*networkingv1.NetworkPolicy, error) {
 	if p.isolatesIngress() {
 		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeIngress)
 	}
-	if len(p.Egress) > 0 || p.Isolate.includes(Egress) {
+	if p.isolatesEgress() {
 		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeEgress)
 	}
 	if len(spec.PolicyTypes) == 0 && p.Isolate == "" {
@@ -85,6 +86,8 @@ func (p NetworkPolicy) isolatesIngress() bool {
 	return len(p.Ingress) > 0 || p.Isolate.includes(Ingress)
 }
 
+func (p NetworkPolicy) isolatesEgress() bool { return len(p.Egress) > 0 || p.Isolate.includes(Egress) }
+
 // Declare wants the policy enforced, and has a policy with no rules wait for
 // those of its namespace that have some.
 func (p NetworkPolicy) Declare(d *corbel.Declaration) {
@@ -96,12 +99,13 @@ func (p NetworkPolicy) Declare(d *corbel.Declaration) {
 	}
 }
 
-// Render adds the policy, with what an ambient mesh needs let through.
+// Render adds the policy, with what a mesh needs let through.
 func (p NetworkPolicy) Render(s *corbel.Scope) error {
 	if _, err := p.Object(); err != nil {
 		return err
 	}
 	adapted, adaptations := p.inMesh(s)
+	adapted, forSidecars := adapted.withSidecars(s)
 	object, err := adapted.Object()
 	if err != nil {
 		return err
@@ -110,7 +114,7 @@ func (p NetworkPolicy) Render(s *corbel.Scope) error {
 	if selector := object.Spec.PodSelector; selector.Size() == 0 || len(p.Ingress)+len(p.Egress) == 0 {
 		s.Restrict(corbel.Ref{Group: networkingv1.GroupName, Kind: object.Kind, Namespace: p.Namespace, Name: p.Name})
 	}
-	return s.Add(object, adaptations...)
+	return errors.Join(s.Add(object, append(adaptations, forSidecars...)...), p.spareWaypoints(s))
 }
 
 type allowRules struct{ namespace string }

@@ -44,6 +44,7 @@ const (
 	IstioSidecar Proxy = "Istio's sidecar"
 	IstioAmbient Proxy = "Istio's ambient mode"
 	LinkerdProxy Proxy = "Linkerd's proxy"
+	NoProxy      Proxy = "no mesh"
 )
 
 // Enrolment is a namespace's pods being in a mesh.
@@ -70,6 +71,8 @@ type Waypoint struct {
 	For string
 	// Namespace and Name are the waypoint's. Only an offer has them.
 	Namespace, Name string
+	// Ingress says that it takes the requests of Istio's Gateways too.
+	Ingress bool
 }
 
 // Need describes it.
@@ -97,3 +100,10 @@ func (n CiliumPolicy) Need() string {
 
 // MetBy accepts an offer that is wide enough.
 func (n CiliumPolicy) MetBy(offer corbel.Need) bool { return offer == n || !n.Requests }
+
+// NodeNetfilter is the node's iptables seeing the traffic between it and its pods.
+// An ambient mesh tells the kubelet's probes from other callers there.
+type NodeNetfilter struct{}
+
+// Need describes it.
+func (NodeNetfilter) Need() string { return "the node's iptables to see its traffic to pods" }

@@ -12,13 +12,6 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
-func inClusterMesh(c cilium.Install) bool {
-	return c.OptIn("clustermesh.useAPIServer").On() || c.OptIn("clustermesh.config.enabled").On()
-}
-
-func clusterName(c cilium.Install) chart.Value { return c.OptIn("cluster.name").Or("default") }
-func clusterID(c cilium.Install) chart.Value   { return c.OptIn("cluster.id").Or(int64(0)) }
-
 var clusterMeshIdentity = rule.Rule{
 	ID:       "cni/clustermesh-identity",
 	Severity: rule.Error,
@@ -31,7 +24,7 @@ Each needs a name other than "default", an ID from 1 to the limit, pod ranges of
 		}
 		var members []cilium.Install
 		for _, c := range cilium.Of(p.Input) {
-			name, stated := clusterName(c), clusterID(c)
+			name, stated := c.ClusterName(), c.ClusterID()
 			id, notNumber := strconv.Atoi(stated.Text())
 			if onAWS := c.OptIn("eni.enabled").On() || c.ChainingMode().Is("aws-cni"); onAWS && id&0x80 != 0 && allOff(c, "extraConfig.allow-unsafe-policy-skb-usage") {
 				p.Report(rule.Finding{
@@ -39,7 +32,7 @@ Each needs a name other than "default", an ID from 1 to the limit, pod ranges of
 					Why: "the chart does not render", Fix: "use an ID from 1 to 127",
 				})
 			}
-			if !inClusterMesh(c) {
+			if !c.InClusterMesh() {
 				continue
 			}
 			if name.Is("default") {
@@ -67,7 +60,7 @@ Each needs a name other than "default", an ID from 1 to the limit, pod ranges of
 
 func compareMembers(c, other cilium.Install, report func(at rule.Location, message, fix string, others ...rule.Related)) {
 	const there = "the other cluster"
-	for _, of := range []func(cilium.Install) chart.Value{clusterName, clusterID} {
+	for _, of := range []func(cilium.Install) chart.Value{cilium.Install.ClusterName, cilium.Install.ClusterID} {
 		if ours, theirs := of(c), of(other); ours.Known && theirs.Is(ours.Text()) {
 			report(ours.At, fmt.Sprintf("two clusters have the %s %s", ours.At.Field, ours.Text()), "give each its own", theirs.At.Note(there))
 		}

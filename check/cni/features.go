@@ -89,7 +89,7 @@ It needs IPv4 masqueraded in BPF and identities in CRDs, and it works with neith
 		clash(c.Enabled(cilium.IPv4).On() && c.Masquerade(cilium.IPv4).Off(), "IPv4 is not masqueraded", exits, "set enableIPv4Masquerade to true")
 		clash(identities.Known && !identities.Is("crd"), "identities are not in CRDs", exits, "set identityAllocationMode to crd")
 		clash(c.OptIn("ciliumEndpointSlice.enabled").On(), "so are CiliumEndpointSlices", exits, "set ciliumEndpointSlice.enabled to false")
-		clash(inClusterMesh(c), "so is ClusterMesh", "Cilium does not support the two together", "drop one of the two")
+		clash(c.InClusterMesh(), "so is ClusterMesh", "Cilium does not support the two together", "drop one of the two")
 	}),
 }
 

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	model "github.com/corbel-sdk/corbel/internal/model/mesh"
 	"github.com/corbel-sdk/corbel/internal/model/netpol"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
@@ -22,7 +23,7 @@ All TCP between ambient pods travels in a tunnel on that port, and the CNI sees 
 	Run: func(p *rule.Pass) {
 		var ambient []netpol.Endpoint
 		for _, w := range workload.All(p.Input) {
-			if model.IsAmbient(w) {
+			if model.IsAmbient(p.Input, w) {
 				ambient = append(ambient, netpol.PodOf(w))
 			}
 		}
@@ -32,15 +33,15 @@ All TCP between ambient pods travels in a tunnel on that port, and the CNI sees 
 		policies := netpol.Of(p.Input)
 		for _, r := range policies.Rules() {
 			first := slices.IndexFunc(r.Ports, func(port netpol.Port) bool { return port.Protocol == "" || port.Protocol == corev1.ProtocolTCP })
-			if r.Action != netpol.Allow || first < 0 || r.Opens(netpol.Flow{Protocol: corev1.ProtocolTCP, Port: model.HBONEPort}) == match.Yes {
+			if r.Action != netpol.Allow || first < 0 || r.Opens(netpol.Flow{Protocol: corev1.ProtocolTCP, Port: meshkeys.HBONE}) == match.Yes {
 				continue
 			}
-			if subject, cutOff := cutsOff(policies, r, ambient); cutOff {
+			if subject, cutOff := cutsOff(p, policies, r, ambient); cutOff {
 				p.Report(rule.Finding{
 					At:      rule.At(r.Policy.Object, r.Ports[first].List()),
-					Message: fmt.Sprintf("this rule admits ambient pods, but not on HBONE port %d", model.HBONEPort),
+					Message: fmt.Sprintf("this rule admits ambient pods, but not on HBONE port %d", meshkeys.HBONE),
 					Why:     "traffic between ambient pods uses only that port, so all of it is dropped",
-					Fix:     fmt.Sprintf("add TCP port %d, and limit the application's ports with an AuthorizationPolicy", model.HBONEPort),
+					Fix:     fmt.Sprintf("add TCP port %d, and limit the application's ports with an AuthorizationPolicy", meshkeys.HBONE),
 					Related: []rule.Related{rule.At(subject.Object, "").Note("the policy selects these pods, which are in the ambient mesh")},
 				})
 			}
@@ -49,11 +50,11 @@ All TCP between ambient pods travels in a tunnel on that port, and the CNI sees 
 }
 
 // cutsOff finds ambient pods of a rule's policy whose tunnel to one of its peers is closed.
-func cutsOff(policies *netpol.Policies, r *netpol.Rule, ambient []netpol.Endpoint) (*workload.Workload, bool) {
+func cutsOff(p *rule.Pass, policies *netpol.Policies, r *netpol.Rule, ambient []netpol.Endpoint) (*workload.Workload, bool) {
 	peers := slices.DeleteFunc(slices.Clone(ambient), func(peer netpol.Endpoint) bool { return !isMeant(policies, r, peer) })
 	for _, subject := range policies.Workloads(r.Policy) {
-		if model.IsAmbient(subject.Workload) && slices.ContainsFunc(peers, func(peer netpol.Endpoint) bool {
-			return policies.Side(r.Direction, netpol.Between(subject, peer, r.Direction, corev1.ProtocolTCP, model.HBONEPort)).Allowed == match.No
+		if model.IsAmbient(p.Input, subject.Workload) && slices.ContainsFunc(peers, func(peer netpol.Endpoint) bool {
+			return policies.Side(r.Direction, netpol.Between(subject, peer, r.Direction, corev1.ProtocolTCP, meshkeys.HBONE)).Allowed == match.No
 		}) {
 			return subject.Workload, true
 		}

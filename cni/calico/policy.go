@@ -142,6 +142,7 @@ func (p anyPolicy) render(s *corbel.Scope) error {
 		return err
 	}
 	adapted, adaptations, unseen := p.inMesh(s)
+	adapted, forSidecars := adapted.withSidecars(s)
 	object, err := adapted.object()
 	if err := errors.Join(unseen, err); err != nil {
 		return err
@@ -150,5 +151,5 @@ func (p anyPolicy) render(s *corbel.Scope) error {
 	if len(rules) == 0 || p.Pods.Selector.LabelSelector().Size() == 0 || slices.ContainsFunc(rules, func(r Rule) bool { return r.Action == Deny }) {
 		s.Restrict(custom.Ref(object))
 	}
-	return s.Add(object, adaptations...)
+	return s.Add(object, append(adaptations, forSidecars...)...)
 }

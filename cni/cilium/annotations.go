@@ -39,7 +39,20 @@ type ServiceOptions struct {
 	Addresses []netip.Addr
 	// Global adds the backends of the same Service in the other clusters of a [ClusterMesh].
 	Global bool
+	// Private keeps this cluster's backends of a Global Service from the others.
+	Private bool
+	// Prefer says whose backends of a Global Service are used while any is healthy. Empty means all alike.
+	Prefer Affinity
 }
+
+// An Affinity is which clusters' backends a global Service prefers.
+type Affinity string
+
+// The affinities.
+const (
+	LocalBackends  Affinity = "local"
+	RemoteBackends Affinity = "remote"
+)
 
 // Annotations returns the options as annotations of a Service.
 func (o ServiceOptions) Annotations() map[string]string {
@@ -49,6 +62,12 @@ func (o ServiceOptions) Annotations() map[string]string {
 	}
 	if o.Global {
 		annotations["service.cilium.io/global"] = "true"
+	}
+	if o.Private {
+		annotations["service.cilium.io/shared"] = "false"
+	}
+	if o.Prefer != "" {
+		annotations["service.cilium.io/affinity"] = string(o.Prefer)
 	}
 	return annotations
 }

@@ -56,10 +56,25 @@ func (f fitting) toBlocks() {
 	for _, demand := range corbel.Demands[need.PodLevelLoadBalancing](f.scope) {
 		f.Derive("socketLB.hostNamespaceOnly", true, demand.Because("its proxies route by Service address, which Cilium would rewrite at the pod's socket"))
 	}
+	for _, demand := range corbel.Demands[tunnelled](f.scope) {
+		cause := demand.Because("only ztunnel carries an enrolled namespace in mutual TLS")
+		f.Derive("encryption.enabled", true, cause)
+		f.Derive("encryption.type", "ztunnel", cause)
+	}
 	for _, demand := range corbel.Demands[need.ClusterNetworkPolicy](f.scope) {
 		if f.install.atLeast("1.20") {
 			f.Derive("k8sClusterNetworkPolicy.enabled", true, demand.Because("Cilium ignores ClusterNetworkPolicy unless told"))
 		}
+	}
+}
+
+// toAmbient follows the steps that can switch BPF host routing on.
+func (f fitting) toAmbient() {
+	if !f.On("kubeProxyReplacement") || !f.On("bpf.masquerade") && (f.masquerades(ipv4) || f.masquerades(ipv6)) {
+		return
+	}
+	for _, demand := range corbel.Demands[need.NodeNetfilter](f.scope) {
+		f.Derive("bpf.hostLegacyRouting", true, demand.Because("the kubelet's probes of its pods are marked in iptables, which BPF host routing skips"))
 	}
 }
 

@@ -46,6 +46,7 @@ func (c Install) declareGatewayAPI(d *corbel.Declaration) {
 	}
 	d.Require(api)
 	d.Provide(need.GatewayClass{Name: "cilium"})
+	d.Provide(need.Mesh{Product: need.Cilium}) // It follows routes whose parent is a Service, too.
 }
 
 // toListeners lets Envoy bind a low port on the nodes' network.

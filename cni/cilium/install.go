@@ -155,6 +155,8 @@ func (c Install) Declare(d *corbel.Declaration) {
 	v := fit.Values(release.Values)
 	if !v.Is("policyEnforcementMode", string(Never)) {
 		d.Provide(need.NetworkPolicy{})
+		// Chained to another CNI, it has no proxy in the way.
+		d.Provide(need.CiliumPolicy{Requests: !v.Is("l7Proxy", "false") && (!v.Has("cni.chainingMode") || v.Is("cni.chainingMode", "portmap") || v.Is("cni.chainingMode", "none"))})
 		if c.atLeast("1.20") {
 			d.Provide(need.ClusterNetworkPolicy{})
 		}
@@ -187,6 +189,7 @@ func (c Install) Render(s *corbel.Scope) error {
 	f.toListeners()
 	f.toMasquerading()
 	f.toServices()
+	f.toAmbient()
 	f.toLeases()
 	f.toCluster()
 	f.checkCombinations()

@@ -142,6 +142,10 @@ func (r rules) declare(d *corbel.Declaration) {
 	if slices.ContainsFunc(all, Rule.inspects) || r.namesFQDNs() {
 		d.Want(switchedOn{"l7Proxy", "the proxy enforces its HTTP and DNS rules"})
 	}
+	if slices.ContainsFunc(all, func(rule Rule) bool { return rule.Authenticated }) {
+		const why = "a rule asks peers to prove who they are"
+		wantAgents(d, switchedOn{"authentication.enabled", why}, switchedOn{"authentication.mutual.spire.enabled", why})
+	}
 	if has(all, func(nodes cni.Nodes) bool { return !isEveryNode(nodes) }) {
 		d.Want(switchedOn{"nodeSelectorLabels", "it chooses among nodes by their labels"})
 	}
@@ -164,6 +168,7 @@ func (r rules) render(s *corbel.Scope, subject cni.Peer, build func(rules) (*uns
 	pods, isPods := policy.Value(subject).(cni.Pods)
 	if isPods {
 		widened.forAmbient(s, pods)
+		widened.forSidecars(s, pods)
 	}
 	object, err := build(widened.rules)
 	if err != nil || widened.errs.Err() != nil {

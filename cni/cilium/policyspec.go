@@ -30,6 +30,8 @@ type ruleSpec struct {
 	peersSpec
 	Ports []portsSpec `json:"toPorts,omitempty"`
 	ICMPs []icmpSpec  `json:"icmps,omitempty"`
+
+	Authentication map[string]string `json:"authentication,omitempty"`
 }
 
 type peersSpec struct {

@@ -31,6 +31,9 @@ type Rule struct {
 	DNS []FQDN
 	// Deny wins over every rule that allows. It cannot have HTTP, DNS or an FQDN.
 	Deny bool
+	// Authenticated allows only peers that prove who they are through SPIRE, and
+	// encrypts nothing. Cilium 1.20 deprecates it for [Ztunnel].
+	Authenticated bool
 }
 
 // HTTP matches a request. Method, Path and Host are regular expressions for the
@@ -71,6 +74,8 @@ func (r Rule) build(errs *valid.Errors, at *field.Path, on side) []ruleSpec {
 	switch {
 	case on.direction == cni.Ingress && len(peers.Services)+len(peers.FQDNs) > 0:
 		errs.Invalid(at.Child("Peers"), field.OmitValueType{}, "a Service or a DNS name is no source; name the pods or the addresses")
+	case r.Deny && r.Authenticated:
+		errs.Invalid(at.Child("Authenticated"), true, "is for a rule that allows; remove it")
 	case r.Deny && len(peers.FQDNs) > 0:
 		errs.Invalid(at.Child("Peers"), field.OmitValueType{}, "Cilium cannot deny by DNS name; allow the other names instead")
 	}
@@ -87,6 +92,9 @@ func (r Rule) build(errs *valid.Errors, at *field.Path, on side) []ruleSpec {
 				rule.fromSpec = fromSpec{kind.Endpoints, kind.Entities, kind.CIDRs, kind.Nodes}
 			} else {
 				rule.peersSpec = kind
+			}
+			if r.Authenticated {
+				rule.Authentication = map[string]string{"mode": "required"}
 			}
 			rules = append(rules, rule)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/cni"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/policy"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
@@ -44,7 +45,7 @@ func (w *widening) forAmbient(s *corbel.Scope, subject cni.Pods) {
 	if namespace == "" {
 		return
 	}
-	tunnel, port := []cni.Port{cni.TCP(policy.HBONEPort)}, fmt.Sprintf("TCP %d", policy.HBONEPort)
+	tunnel, port := []cni.Port{cni.TCP(meshkeys.HBONE)}, fmt.Sprintf("TCP %d", meshkeys.HBONE)
 	if peers := w.tunnelled(cni.Ingress, w.ingress, func(cni.Pods) bool { return true }); len(peers) > 0 {
 		w.allow(&w.ingress, "spec.ingress", Rule{Peers: peers, Ports: tunnel}, port, ambient.Tunnel(namespace))
 	}
@@ -59,6 +60,16 @@ func (w *widening) forAmbient(s *corbel.Scope, subject cni.Pods) {
 		for _, source := range sources {
 			probes := Rule{Peers: []cni.Peer{cni.CIDR{Range: source}}, Ports: []cni.Port{{Protocol: corev1.ProtocolTCP, All: true}}}
 			w.allow(&w.ingress, "spec.ingress", probes, source.String(), cause)
+		}
+	}
+}
+
+// forSidecars lets the pods' proxies reach their control plane.
+func (w *widening) forSidecars(s *corbel.Scope, subject cni.Pods) {
+	for _, plane := range policy.MeshesIn(s).ControlPlanes(policy.Pods(subject)) {
+		if w.isolates(cni.Egress, w.egress) {
+			rule := Rule{Peers: []cni.Peer{cni.Pods{Selector: plane.Pods, Namespace: plane.Namespace}}, Ports: policy.TCPPorts[cni.Port](plane.Ports)}
+			w.allow(&w.egress, "spec.egress", rule, plane.String(), plane.Cause)
 		}
 	}
 }

@@ -26,10 +26,13 @@ var irregularGroups = map[string]string{
 var groupsByPackage = map[string]string{
 	"sigs.k8s.io/gateway-api/apis":                          "gateway.networking.k8s.io",
 	"sigs.k8s.io/gateway-api/apisx":                         "gateway.networking.x-k8s.io",
+	"istio.io/client-go/pkg/apis/networking":                "networking.istio.io",
+	"istio.io/client-go/pkg/apis/security":                  "security.istio.io",
+	"istio.io/client-go/pkg/apis/telemetry":                 "telemetry.istio.io",
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions": "apiextensions.k8s.io",
 }
 
-// Of returns the kind of a Kubernetes or Gateway API type. For any other
+// Of returns the kind of a Kubernetes, Gateway API or Istio type. For any other
 // type only Kind is filled, and known is false.
 func Of(t reflect.Type) (kind schema.GroupVersionKind, known bool) {
 	for t.Kind() == reflect.Pointer {

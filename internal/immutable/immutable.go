@@ -44,6 +44,9 @@ var Fields = map[schema.GroupKind][]Field{
 	{Group: "rbac.authorization.k8s.io", Kind: "ClusterRoleBinding"}: roleRef,
 }
 
+// LinkerdIssuer is the Secret that Linkerd reads its certificate authority from.
+const LinkerdIssuer = "linkerd-identity-issuer"
+
 // Istio reads its certificate authority from a Secret of this name, and trusts
 // the roots under this key.
 const (

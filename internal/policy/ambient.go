@@ -7,12 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/need"
 )
-
-// HBONEPort carries all TCP between ambient pods, so it is all that a CNI sees of it.
-const HBONEPort = 15008
 
 // Ambient holds the namespaces that are in an ambient mesh, each with the block that enrols it.
 type Ambient map[string]string
@@ -51,7 +49,7 @@ func (a Ambient) Probes(namespace string, network corbel.Network) ([]netip.Prefi
 func LacksTunnel(ports []Port) bool {
 	tcp := slices.DeleteFunc(slices.Clone(ports), func(p Port) bool { return p.Protocol != corev1.ProtocolTCP })
 	return len(tcp) > 0 && !slices.ContainsFunc(tcp, func(p Port) bool {
-		return p.All || p.Number <= HBONEPort && HBONEPort <= max(p.Number, p.End)
+		return p.All || p.Number <= meshkeys.HBONE && meshkeys.HBONE <= max(p.Number, p.End)
 	})
 }
 

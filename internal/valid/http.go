@@ -16,6 +16,7 @@ import (
 
 var (
 	headerName     = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+\\-.^_`|~]{1,256}$")
+	methodName     = regexp.MustCompile(`^[A-Z]{1,32}$`)
 	headerValue    = regexp.MustCompile(`^[!-~]+([\t ]?[!-~]+)*$`)
 	pathCharacters = regexp.MustCompile(`^/(?:[-A-Za-z0-9/._~!$&'()*+,;=:@]|%[0-9a-fA-F]{2})*$`)
 	unnormalised   = regexp.MustCompile(`//|/\.\.?(/|$)|%2[fF]`)
@@ -53,6 +54,20 @@ func (e *Errors) Path(at *field.Path, path string) {
 func (e *Errors) OptionalPath(at *field.Path, path string) {
 	if path != "" {
 		e.Path(at, path)
+	}
+}
+
+// Method checks the name of an HTTP method.
+func (e *Errors) Method(at *field.Path, method string) {
+	if !methodName.MatchString(method) {
+		e.Invalid(at, method, `write a method in capitals, such as "GET"`)
+	}
+}
+
+// Methods is [Errors.Method] for a list.
+func (e *Errors) Methods(at *field.Path, methods []string) {
+	for i, method := range methods {
+		e.Method(at.Index(i), method)
 	}
 }
 

@@ -11,9 +11,11 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
+	"github.com/corbel-sdk/corbel/mesh"
 	"github.com/corbel-sdk/corbel/need"
 )
 
@@ -21,20 +23,27 @@ import (
 // Gateways gets a Deployment and a Service, named NAME-istio.
 type GatewayClass struct{}
 
-// controlPlane is the need for istiod.
-type controlPlane struct{}
-
-func (controlPlane) Need() string { return "Istio's control plane" }
-
 // Declare offers the class, and asks for istiod and for Gateway API.
 func (GatewayClass) Declare(d *corbel.Declaration) {
 	d.Provide(need.GatewayClass{Name: "istio"})
-	d.Require(controlPlane{})
-	d.RequireOr(need.GatewayAPI{}, gateway.CRDs{Version: "1.6.3"})
+	d.Require(istiod)
+	requireGatewayAPI(d)
 }
 
 // Render adds nothing.
 func (GatewayClass) Render(*corbel.Scope) error { return nil }
+
+func requireGatewayAPI(d *corbel.Declaration) {
+	d.RequireOr(need.GatewayAPI{}, gateway.CRDs{Version: "1.6.3"})
+}
+
+// GatewayPods returns the proxies that istiod runs for a Gateway of its class, as a caller in a flow.
+func GatewayPods(g gateway.Gateway) mesh.Workload {
+	return mesh.Workload{
+		Namespace: g.Namespace, Name: g.Name + "-istio", Proxy: need.IstioSidecar,
+		Pods: corbel.Label(meshkeys.GatewayName, g.Name),
+	}
+}
 
 // GatewayOptions change what istiod makes for the Gateways that have their Parameters.
 type GatewayOptions struct {

@@ -54,3 +54,14 @@ func (c Install) SocketLBSparesPods() chart.Value {
 	}
 	return spares
 }
+
+// InClusterMesh reports whether it is known to join other clusters.
+func (c Install) InClusterMesh() bool {
+	return c.OptIn("clustermesh.useAPIServer").On() || c.OptIn("clustermesh.config.enabled").On()
+}
+
+// ClusterName tells it from the others of a ClusterMesh.
+func (c Install) ClusterName() chart.Value { return c.OptIn("cluster.name").Or("default") }
+
+// ClusterID does so in its identities.
+func (c Install) ClusterID() chart.Value { return c.OptIn("cluster.id").Or(int64(0)) }

@@ -1,17 +1,16 @@
-// Package mesh says which service mesh an input has, and which pods are in it.
+// Package mesh says which service mesh an input has, which pods are in it, and
+// what its policies make of a call.
 package mesh
 
 import (
+	"slices"
+
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/catalog"
+	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/model/chart"
-	"github.com/corbel-sdk/corbel/internal/model/workload"
 )
-
-// HBONEPort is where ztunnel takes all traffic between ambient pods.
-const HBONEPort = 15008
-
-const dataplaneLabel = "istio.io/dataplane-mode"
 
 // A Part is a piece of a mesh that is installed.
 type Part struct {
@@ -22,49 +21,45 @@ type Part struct {
 
 // ControlPlane returns the control plane of a mesh that works through proxies.
 func ControlPlane(in *rule.Input) (Part, bool) {
-	for _, istiod := range chart.Of(in, catalog.Istiod) {
-		return Part{"Istio", rule.AtValue(istiod.Release, "")}, true
+	for _, istiod := range Istio(in, catalog.Istiod) {
+		return Part{"Istio", istiod.At()}, true
 	}
-	return linkerd(in, "linkerd-control-plane")
+	return linkerd(in, catalog.LinkerdControlPlane)
 }
 
 // ChainedPlugin returns the mesh's CNI plugin, if it adds itself to the CNI's configuration.
 func ChainedPlugin(in *rule.Input) (Part, bool) {
-	for _, plugin := range chart.Of(in, catalog.IstioCNI) {
+	for _, plugin := range Istio(in, catalog.IstioCNI) {
 		// Under Multus, as on OpenShift, it has a configuration of its own.
-		standalone := plugin.Get("chained").Is("false") || plugin.Get("cni.chained").Is("false") ||
-			plugin.Get("platform").Is("openshift") || plugin.Get("global.platform").Is("openshift")
-		if !standalone {
-			return Part{"Istio", rule.AtValue(plugin.Release, "")}, true
+		if !plugin.Value("chained").Is("false") && !plugin.Platform().Is("openshift") {
+			return Part{"Istio", plugin.At()}, true
 		}
 	}
-	return linkerd(in, "linkerd2-cni")
+	return linkerd(in, catalog.LinkerdCNI)
 }
 
-func linkerd(in *rule.Input, chartName string) (Part, bool) {
-	for _, release := range in.Releases() {
-		if release.Chart == chartName {
-			return Part{"Linkerd", rule.AtValue(release, "")}, true
-		}
+func linkerd(in *rule.Input, name catalog.Chart) (Part, bool) {
+	for _, install := range chart.Of(in, name) {
+		return Part{"Linkerd", rule.AtValue(install.Release, "")}, true
 	}
 	return Part{}, false
 }
 
-// IsAmbient reports whether a workload's pods are enrolled in ambient mode.
-func IsAmbient(w *workload.Workload) bool {
-	mode, ownMode := w.Pod.Labels[dataplaneLabel]
-	if !ownMode {
-		mode = w.Namespace.Labels[dataplaneLabel]
-	}
-	return mode == "ambient" && !w.Pod.Spec.HostNetwork && !hasSidecar(w)
+var agentNames = map[catalog.Chart]string{catalog.IstioCNI: "istio-cni-node", catalog.Ztunnel: "ztunnel", catalog.LinkerdCNI: "linkerd-cni"}
+
+// HasAgent reports whether the input has a chart of node agents, or the DaemonSet that it renders.
+func HasAgent(in *rule.Input, name catalog.Chart) bool {
+	return len(chart.Of(in, name)) > 0 || slices.ContainsFunc(in.Objects(gvk.DaemonSet), func(o corbel.Object) bool { return o.GetName() == agentNames[name] })
 }
 
-// hasSidecar follows the injector's selectors. A sidecar wins over ambient mode.
-func hasSidecar(w *workload.Workload) bool {
-	const injectLabel, revisionLabel = "sidecar.istio.io/inject", "istio.io/rev"
-	pod, namespace := w.Pod.Labels[injectLabel], w.Namespace.Labels["istio-injection"]
-	if pod == "false" || namespace == "disabled" {
-		return false
-	}
-	return pod == "true" || namespace == "enabled" || w.Namespace.Labels[revisionLabel] != "" || w.Pod.Labels[revisionLabel] != ""
+// hinted reports whether anything in the input speaks of a mesh.
+func hinted(in *rule.Input) bool {
+	type hint bool
+	return bool(rule.Shared(in, func(in *rule.Input) hint {
+		_, installed := ControlPlane(in)
+		return hint(installed || slices.ContainsFunc(in.All(), func(o corbel.Object) bool {
+			group := o.Ref().Group
+			return group == SecurityGroup || group == LinkerdGroup
+		}))
+	}))
 }

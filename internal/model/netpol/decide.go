@@ -14,6 +14,8 @@ type Side struct {
 	Rule *Rule
 	// Isolating are the policies that deny what no rule allows, if that is what decides.
 	Isolating []*Policy
+	// Passed are the rules that left the decision to a later tier.
+	Passed []*Rule
 }
 
 // A Verdict is on a whole flow, which both ends must allow.
@@ -79,7 +81,9 @@ func (p *Policies) Side(direction Direction, flow Flow) Side {
 		switch {
 		case s.happens != match.Yes || s.tier == passed || side.Allowed.Lacks() != "":
 		case s.action == Pass:
-			passed = s.tier
+			if passed = s.tier; s.rule != nil {
+				side.Passed = append(side.Passed, s.rule)
+			}
 		case match.If(s.action == Allow) == side.Allowed:
 			side.Rule, side.Isolating = s.rule, s.isolating
 			return side
@@ -157,14 +161,17 @@ func (p Port) Opens(flow Flow) match.Truth {
 }
 
 func (r Request) admits(request Request) match.Truth {
-	whole := func(pattern, text string) match.Truth {
+	whole := func(pattern, part, text string) match.Truth {
 		compiled, err := regexp.Compile("^(?:" + pattern + ")$")
-		if err != nil {
+		switch {
+		case err != nil:
 			return match.Unreadable(pattern)
+		case pattern != "" && text == "":
+			return match.Maybe("the request's " + part)
 		}
 		return match.If(pattern == "" || compiled.MatchString(text))
 	}
-	admits := whole(r.Method, request.Method).And(whole(r.Path, request.Path)).And(whole(r.Host, request.Host))
+	admits := whole(r.Method, "method", request.Method).And(whole(r.Path, "path", request.Path)).And(whole(r.Host, "host", request.Host))
 	if r.Headers {
 		return admits.And(match.Maybe("the request's headers"))
 	}

@@ -145,6 +145,7 @@ func (p Port) List() corbel.Path {
 func (p Port) Inspected() bool { return len(p.Requests) > 0 || p.DNS }
 
 // A Request is HTTP. In a Port, each field is a regular expression, or empty for any.
+// In a Flow, one that is empty is unknown.
 type Request struct {
 	Method, Path, Host string
 	// Headers says that a rule asks for some.

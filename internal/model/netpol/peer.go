@@ -89,6 +89,11 @@ func isEntity(entity string, e Endpoint) match.Truth {
 	return hasRole(e, entities[entity]...)
 }
 
+// InRanges reports whether an endpoint's address is in one of some ranges.
+func (p *Policies) InRanges(ranges []netip.Prefix, e Endpoint) match.Truth {
+	return match.If(len(ranges) > 0).And(p.inRanges(ranges, nil, e))
+}
+
 // inRanges takes no ranges for all. For a pod with no address it goes by the pods' ranges.
 func (p *Policies) inRanges(ranges, except []netip.Prefix, e Endpoint) match.Truth {
 	var possible []netip.Prefix

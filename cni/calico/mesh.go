@@ -11,6 +11,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/cni"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/policy"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
@@ -41,9 +42,9 @@ func (p anyPolicy) inMesh(s *corbel.Scope) (anyPolicy, []corbel.Adaptation, erro
 				errs.Invalid(field.NewPath(string(direction)).Index(i), field.OmitValueType{},
 					"between ambient pods Calico sees only a tunnel, so it cannot deny by port; use the mesh's own policy")
 			default:
-				widened = append(widened, Rule{Action: rule.Action, Peers: peers, Ports: []cni.Port{cni.TCP(policy.HBONEPort)}})
+				widened = append(widened, Rule{Action: rule.Action, Peers: peers, Ports: []cni.Port{cni.TCP(meshkeys.HBONE)}})
 				adaptations = append(adaptations, corbel.Computed(corbel.Path("spec."+strings.ToLower(string(direction))),
-					fmt.Sprintf("TCP %d", policy.HBONEPort), ambient.Tunnel(namespace)).Widening())
+					fmt.Sprintf("TCP %d", meshkeys.HBONE), ambient.Tunnel(namespace)).Widening())
 			}
 		}
 		return widened
@@ -58,4 +59,16 @@ func (p anyPolicy) inMesh(s *corbel.Scope) (anyPolicy, []corbel.Adaptation, erro
 		}
 	}
 	return p, adaptations, errs.Err()
+}
+
+// withSidecars returns the policy that lets the pods' proxies reach their control plane, ahead of any denial.
+func (p anyPolicy) withSidecars(s *corbel.Scope) (_ anyPolicy, adaptations []corbel.Adaptation) {
+	for _, plane := range policy.MeshesIn(s).ControlPlanes(policy.Pods(p.Pods)) {
+		if p.selects(cni.Egress, p.Egress) {
+			rule := Rule{Action: Allow, Peers: []cni.Peer{cni.Pods{Selector: plane.Pods, Namespace: plane.Namespace}}, Ports: policy.TCPPorts[cni.Port](plane.Ports)}
+			p.Egress = append([]Rule{rule}, p.Egress...)
+			adaptations = append(adaptations, corbel.Computed("spec.egress", plane.String(), plane.Cause).Widening())
+		}
+	}
+	return p, adaptations
 }

@@ -2,12 +2,15 @@ package cni
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/policy"
 	"github.com/corbel-sdk/corbel/internal/valid"
+	"github.com/corbel-sdk/corbel/need"
 )
 
 // inMesh returns the policy with the rules that an ambient namespace needs.
@@ -22,7 +25,7 @@ func (p NetworkPolicy) inMesh(s *corbel.Scope) (NetworkPolicy, []corbel.Adaptati
 		adaptations = append(adaptations, corbel.Computed(corbel.Path(fmt.Sprintf("spec.%s[%d]", direction, len(rules))), value, cause).Widening())
 		return append(slices.Clip(rules), rule)
 	}
-	tunnel, port := []Port{TCP(policy.HBONEPort)}, fmt.Sprintf("TCP %d", policy.HBONEPort)
+	tunnel, port := []Port{TCP(meshkeys.HBONE)}, fmt.Sprintf("TCP %d", meshkeys.HBONE)
 
 	// A gateway or a sidecar calls through the tunnel too, from any namespace.
 	if peers := tunnelled(p.Ingress, func(Pods) bool { return true }, true); len(peers) > 0 {
@@ -58,4 +61,40 @@ func tunnelled(rules []Rule, inMesh func(Pods) bool, anywhere bool) []Peer {
 		}
 	}
 	return peers
+}
+
+// withSidecars returns the policy that lets the pods' proxies reach their control plane.
+func (p NetworkPolicy) withSidecars(s *corbel.Scope) (_ NetworkPolicy, adaptations []corbel.Adaptation) {
+	for _, plane := range policy.MeshesIn(s).ControlPlanes(policy.Pods{Namespace: p.Namespace}) {
+		if p.isolatesEgress() {
+			adaptations = append(adaptations, corbel.Computed(corbel.Path(fmt.Sprintf("spec.egress[%d]", len(p.Egress))), plane.String(), plane.Cause).Widening())
+			p.Egress = append(slices.Clip(p.Egress), towards(plane))
+		}
+	}
+	return p, adaptations
+}
+
+func towards(plane policy.ControlPlane) Rule {
+	return Rule{Peers: []Peer{Pods{Selector: plane.Pods, Namespace: plane.Namespace}}, Ports: policy.TCPPorts[Port](plane.Ports)}
+}
+
+// spareWaypoints gives the waypoints of a namespace that the policy closes a way to
+// istiod. It is a policy of its own, as the ambient pods beside them need none.
+func (p NetworkPolicy) spareWaypoints(s *corbel.Scope) error {
+	meshes := policy.MeshesIn(s)
+	plane, _ := meshes.ControlPlane(need.IstioSidecar)
+	var errs []error
+	for _, waypoint := range meshes.Waypoints() {
+		if waypoint.Namespace != p.Namespace || !p.isolatesEgress() || p.Pods.LabelSelector().Size() > 0 {
+			continue
+		}
+		object, err := NetworkPolicy{
+			Name: waypoint.Name + "-to-istiod", Namespace: p.Namespace, Pods: corbel.Label(meshkeys.GatewayName, waypoint.Name),
+			Egress: []Rule{towards(plane), {Peers: []Peer{ClusterDNS()}, Ports: DNSPorts()}},
+		}.Object()
+		if errs = append(errs, err); err == nil {
+			errs = append(errs, s.Add(object, corbel.Computed("", nil, plane.Cause).Widening()))
+		}
+	}
+	return errors.Join(errs...)
 }

@@ -1,0 +1,129 @@
+package mesh
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/valid"
+	"github.com/corbel-sdk/corbel/need"
+)
+
+// A Workload is the pods of a Deployment or the like, as policies know them. The
+// checker holds what it says to the workload itself, where that is in the bundle.
+type Workload struct {
+	// Namespace and Name are required.
+	Namespace, Name string
+	// Pods selects them by Labels. Unset means the label "app", with Name.
+	Pods corbel.Selector
+	// Account is their ServiceAccount, and Service the one in front of them. Empty means Name.
+	Account, Service string
+	// Proxy is how they are in a mesh. Empty means as their namespace is enrolled.
+	Proxy need.Proxy
+	// Probes are the paths that the kubelet asks for on a port that others call.
+	// Linkerd needs them once a flow to that port has Methods or Paths.
+	Probes []string
+}
+
+// App returns a workload whose label "app", ServiceAccount and Service all have its name.
+func App(namespace, name string) Workload { return Workload{Namespace: namespace, Name: name} }
+
+// Calls returns the flow to a port of another workload's pods.
+func (w Workload) Calls(to Workload, port int32) Flow { return Flow{From: w, To: to, Port: port} }
+
+// CallsHost returns the flow to a host outside the cluster.
+func (w Workload) CallsHost(host string, port int32) Flow {
+	return Flow{From: w, Host: host, Port: port}
+}
+
+// Serves returns the flow from anywhere, as through a load balancer, to a port of its pods.
+func (w Workload) Serves(port int32) Flow { return Flow{To: w, Port: port} }
+
+func (w Workload) id() corbel.Workload { return corbel.Workload{Namespace: w.Namespace, Name: w.Name} }
+
+func (w Workload) isZero() bool { return w.id() == corbel.Workload{} }
+
+func (w Workload) account() string { return cmp.Or(w.Account, w.Name) }
+
+func (w Workload) labels() map[string]string {
+	if w.Pods.IsZero() {
+		return map[string]string{"app": w.Name}
+	}
+	return w.Pods.Labels
+}
+
+func (w Workload) validate(errs *valid.Errors, at *field.Path) {
+	errs.Label(at.Child("Namespace"), w.Namespace)
+	errs.Label(at.Child("Name"), w.Name)
+	errs.OptionalName(at.Child("Account"), w.Account)
+	errs.OptionalLabel(at.Child("Service"), w.Service)
+	valid.OneOf(errs, at.Child("Proxy"), w.Proxy, need.IstioSidecar, need.IstioAmbient, need.LinkerdProxy, need.NoProxy)
+	if errs.Labels(at.Child("Pods", "Labels"), w.Pods.Labels); len(w.Pods.Expressions) > 0 || len(w.labels()) == 0 {
+		errs.Invalid(at.Child("Pods"), field.OmitValueType{}, "a mesh knows a workload by its Labels; give some, and no Expressions")
+	}
+	for i, path := range w.Probes {
+		errs.Path(at.Child("Probes").Index(i), path)
+	}
+}
+
+// A Flow is one caller's calls to one port. The methods of [Workload] make one.
+type Flow struct {
+	// From is zero for any caller that is in no mesh.
+	From Workload
+	// To or Host is required. Host is a DNS name outside the cluster.
+	To   Workload
+	Host string
+	// Port is the pods' own, or the host's. It is required.
+	Port int32
+	// ServicePort is that of the Service in front, which a waypoint goes by. Zero means Port.
+	ServicePort int32
+	// Protocol is TCP if empty. A mesh sees no other.
+	Protocol corev1.Protocol
+	// Methods and Paths narrow it to some HTTP requests. A path that ends in "/*" is all below it.
+	Methods, Paths []string
+}
+
+// Only returns the flow narrowed to a method, and to some paths if any are given.
+func (f Flow) Only(method string, paths ...string) Flow {
+	f.Methods, f.Paths = slices.Concat(f.Methods, []string{method}), slices.Concat(f.Paths, paths)
+	return f
+}
+
+func (f Flow) protocol() corev1.Protocol { return cmp.Or(f.Protocol, corev1.ProtocolTCP) }
+
+func (f Flow) narrowed() bool { return len(f.Methods)+len(f.Paths) > 0 }
+
+func (f Flow) declared() corbel.Flow {
+	return corbel.Flow{From: f.From.id(), To: f.To.id(), Host: f.Host, Port: f.Port, Protocol: f.Protocol, Methods: f.Methods, Paths: f.Paths}
+}
+
+func (f Flow) validate(errs *valid.Errors, at *field.Path) {
+	if !f.From.isZero() || f.Host != "" {
+		f.From.validate(errs, at.Child("From"))
+	}
+	switch {
+	case f.Host == "":
+		f.To.validate(errs, at.Child("To"))
+	case !f.To.isZero():
+		errs.Invalid(at.Child("Host"), f.Host, "set it or To, not both")
+	default:
+		errs.OneHost(at.Child("Host"), f.Host)
+	}
+	if errs.Port(at.Child("Port"), f.Port); f.ServicePort != 0 {
+		errs.Port(at.Child("ServicePort"), f.ServicePort)
+	}
+	valid.OneOf(errs, at.Child("Protocol"), f.Protocol, corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP)
+	errs.Methods(at.Child("Methods"), f.Methods)
+	for i, path := range f.Paths {
+		if errs.Path(at.Child("Paths").Index(i), path); strings.Contains(strings.TrimSuffix(path, "/*"), "*") {
+			errs.Invalid(at.Child("Paths").Index(i), path, `the only wildcard is a final "/*"`)
+		}
+	}
+	if f.narrowed() && (f.Host != "" || f.protocol() != corev1.ProtocolTCP) {
+		errs.Invalid(at, field.OmitValueType{}, "only TCP to a workload can have Methods and Paths; remove them")
+	}
+}
