@@ -93,7 +93,7 @@ type Workload struct {
 }
 
 // String returns the form "namespace/name".
-func (w Workload) String() string { return w.Namespace + "/" + w.Name }
+func (w Workload) String() string { return Ref{Namespace: w.Namespace, Name: w.Name}.qualifiedName() }
 
 // Unknown marks a field, with all below it, as having a value that the bundle
 // does not hold. No rule fires on it, and deploy refuses to guess it.

@@ -68,7 +68,7 @@ func (s *Scope) Mirror() Mirror {
 }
 
 // Add puts a copy of an object in the bundle, with the adaptations made. A
-// Kubernetes or Gateway API type needs no TypeMeta. A configuration file, such
+// Kubernetes, Gateway API or Istio type needs no TypeMeta. A configuration file, such
 // as a KubeletConfiguration, is a fact for the checker and is never applied.
 func (s *Scope) Add(object runtime.Object, adaptations ...Adaptation) error {
 	encoded, err := encode(object)

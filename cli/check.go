@@ -18,6 +18,7 @@ import (
 // checkFlags are shared by every command that checks.
 type checkFlags struct {
 	crds, platform, previous []string
+	peers                    []string
 	ignore, acknowledge      []string
 	complete                 bool
 }
@@ -26,6 +27,7 @@ func (f *checkFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.crds, "crds", nil, "a `PATH` with CRDs to validate custom resources by; repeatable")
 	flags.StringArrayVar(&f.platform, "platform", nil, "a `PATH` with what the cluster has already; its own faults are left out")
 	flags.StringArrayVar(&f.previous, "previous", nil, "a `PATH` with the bundle that this one replaces, to check the change too")
+	flags.StringArrayVar(&f.peers, "peer", nil, "a `PATH` with another cluster of the same mesh; repeatable, once for each cluster")
 	flags.StringArrayVar(&f.ignore, "ignore", nil, "silence a rule, as `'RULE: REASON'`; repeatable")
 	flags.StringArrayVar(&f.acknowledge, "acknowledge", nil, "accept a change that `RULE` refuses; repeatable")
 	flags.BoolVar(&f.complete, "complete", false, "the input is the whole cluster, so what it lacks is an error")
@@ -43,7 +45,9 @@ func (s *session) checkOptions(f checkFlags) (check.Options, error) {
 	var errPlatform, errPrevious error
 	options.Platform, errPlatform = s.readOptional("platform", f.platform)
 	options.Previous, errPrevious = s.readOptional("previous", f.previous)
-	errs := []error{errCRDs, errPlatform, errPrevious}
+	var errPeers error
+	options.Peers, errPeers = s.peers(f.peers)
+	errs := []error{errCRDs, errPlatform, errPrevious, errPeers}
 	for _, text := range f.ignore {
 		silence, err := check.ParseSilence(text)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/corbel-sdk/corbel/explain"
 )
@@ -15,16 +16,34 @@ import (
 func (s *session) explain() *cobra.Command {
 	command := &cobra.Command{
 		Use: "explain", Short: "Say what the cluster will do with traffic, offline", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("say what to explain: request") },
+		RunE: func(*cobra.Command, []string) error { return errors.New("say what to explain: request or reach") },
 	}
-	command.AddCommand(s.explainRequest())
+	command.AddCommand(s.explainRequest(), s.explainReach())
 	return command
+}
+
+// explainFlags are shared by both questions.
+type explainFlags struct {
+	paths   []string
+	options explain.Options
+}
+
+func (f *explainFlags) register(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "a file or folder `PATH`, or - for standard input; repeatable")
+	flags.BoolVar(&f.options.Complete, "complete", false, "the input is the whole cluster, so what it lacks does not exist")
+}
+
+func (s *session) loadToExplain(f explainFlags) (input, error) {
+	if len(f.paths)+len(s.Clusters) == 0 {
+		return input{}, errors.New("name the files with -f")
+	}
+	return s.load(f.paths)
 }
 
 func (s *session) explainRequest() *cobra.Command {
 	var query explain.Query
-	var options explain.Options
-	var paths, headers []string
+	var shared explainFlags
+	var headers []string
 	output := choiceOf("text", "json")
 	command := &cobra.Command{
 		Use:   s.use("request URL", "-f PATH"),
@@ -39,14 +58,11 @@ func (s *session) explainRequest() *cobra.Command {
 				}
 				query.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
 			}
-			if len(paths)+len(s.Clusters) == 0 {
-				return errors.New("name the files with -f")
-			}
-			in, err := s.load(paths)
+			in, err := s.loadToExplain(shared)
 			if err != nil {
 				return err
 			}
-			answer, err := explain.NewRouter(in.Bundle, options).Request(query)
+			answer, err := explain.NewRouter(in.Bundle, shared.options).Request(query)
 			switch {
 			case err != nil:
 				return err
@@ -58,11 +74,10 @@ func (s *session) explainRequest() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringArrayVarP(&paths, "filename", "f", nil, "a file or folder `PATH`, or - for standard input; repeatable")
+	shared.register(flags)
 	flags.StringVarP(&query.Method, "request", "X", http.MethodGet, "the `METHOD`")
 	flags.StringArrayVarP(&headers, "header", "H", nil, "a header, as `'NAME: VALUE'`; repeatable")
 	flags.StringVar(&query.Gateway, "gateway", "", "the Gateway, as `NAMESPACE/NAME`, if several could take the request")
-	flags.BoolVar(&options.Complete, "complete", false, "the input is the whole cluster, so what it lacks does not exist")
 	flags.VarP(output, "output", "o", "the form of the answer")
 	return command
 }

@@ -59,6 +59,26 @@ func (s *session) readOptional(flag string, paths []string) (*corbel.Bundle, err
 	return in.Bundle, nil
 }
 
+// peers reads each path as a cluster, and renders the program's others. One of those
+// that does not render is left out, so that it never holds this one up.
+func (s *session) peers(paths []string) ([]*corbel.Bundle, error) {
+	var peers []*corbel.Bundle
+	var errs []error
+	for _, path := range paths {
+		peer, err := s.readOptional("peer", []string{path})
+		peers, errs = append(peers, peer), append(errs, err)
+	}
+	for _, cluster := range s.Clusters {
+		if s.cluster == "" || cluster.Name == s.cluster {
+			continue
+		}
+		if peer, err := cluster.Render(); err == nil {
+			peers = append(peers, peer)
+		}
+	}
+	return peers, errors.Join(errs...)
+}
+
 func (s *session) chosenCluster() (corbel.Cluster, error) {
 	var names []string
 	for _, cluster := range s.Clusters {

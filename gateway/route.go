@@ -64,7 +64,7 @@ func (r route) declare(d *corbel.Declaration, api need.GatewayAPI) {
 	}
 }
 
-// render adds a route, and grants for what it refers to in other namespaces. A mesh needs none.
+// render adds a route, and grants for what it refers to in other namespaces. Of the meshes, only Cilium needs them.
 func render[T runtime.Object](s *corbel.Scope, r route, build func() (T, error)) error {
 	object, err := build()
 	if err != nil {
@@ -93,7 +93,9 @@ func render[T runtime.Object](s *corbel.Scope, r route, build func() (T, error))
 	}
 	added := corbel.Object{Unstructured: &unstructured.Unstructured{Object: content}}
 	errs := []error{s.Add(added.Unstructured, adaptations...)}
-	if r.defaults || slices.ContainsFunc(r.parents, func(p Parent) bool { return p.Kind != KindService }) {
+	meshes := corbel.Offers[need.Mesh](s)
+	byCilium := len(meshes) == 1 && meshes[0].Need.Product == need.Cilium
+	if byCilium || r.defaults || slices.ContainsFunc(r.parents, func(p Parent) bool { return p.Kind != KindService }) {
 		for _, backend := range gatewayref.Backends(added) {
 			errs = append(errs, grant(s, added.Ref(), backend.To))
 		}

@@ -91,11 +91,12 @@ var noEffectiveBackend = rule.Rule{
 	Severity: rule.Warning,
 	Doc: `A rule has no backend with a weight, and no filter that answers in its place.
 
-A redirect answers, and an extension filter may.`,
+A redirect answers, and an extension filter may. A route on one of Linkerd's Servers only sorts requests for its policies.`,
 	Run: func(p *rule.Pass) {
 		eachRule(p, func(route *model.Route, r *model.Rule) {
 			answers := r.Redirect() != nil || r.Has(gatewayv1.HTTPRouteFilterExtensionRef)
-			if !answers && !slices.ContainsFunc(r.Backends(p.Input), func(b model.Backend) bool { return b.Weight > 0 }) {
+			sorts := slices.ContainsFunc(route.Parents, func(a *model.Attachment) bool { return a.To.Group == mesh.LinkerdGroup })
+			if !answers && !sorts && !slices.ContainsFunc(r.Backends(p.Input), func(b model.Backend) bool { return b.Weight > 0 }) {
 				p.Report(rule.Finding{
 					At: rule.At(route.Object, r.Path), Message: "the rule sends its traffic nowhere", Why: "all that it matches fails", Fix: "add a backend whose weight is above zero",
 				})
@@ -130,7 +131,7 @@ Only a mesh's clients follow such a route, and only by way of a cluster IP. Rout
 			case p.Complete() && !hasMesh && len(model.Cilium.Installs(p.Input)) == 0:
 				finding.Message, finding.Why, finding.Fix = "the cluster has no mesh", "nothing follows a route whose parent is a Service", "install one, or attach the route to a Gateway"
 			case isBackend && a.To.Namespace == route.GetNamespace() && !slices.ContainsFunc(route.Parents, func(a *model.Attachment) bool { return a.Owner != nil }) &&
-				(parent == nil || parent.Object.GetLabels()["istio.io/ingress-use-waypoint"] != "true"):
+				!mesh.IngressUsesWaypoint(p.Input, a.To.Namespace, parent):
 				finding.Message, finding.Why = fmt.Sprintf("%s is also a Gateway's backend", a.To), "the Gateway's requests skip this route"
 				finding.Fix = "change the Gateway's route too, or in an ambient mesh label the Service istio.io/ingress-use-waypoint: \"true\""
 				finding.Related = related(at, "that route is here")

@@ -74,7 +74,7 @@ func TestHBONEEdges(t *testing.T) {
 		{Name: "open only to probes", Input: with(ambient, "", "ingress: [{ports: [{port: 80}]}, {from: [{ipBlock: {cidr: 169.254.7.127/32}}]}]"), Want: found},
 		{Name: "not enrolled", Input: with("", "", narrow)},
 		{Name: "opted out", Input: with(ambient, "istio.io/dataplane-mode: none", narrow)},
-		{Name: "sidecar", Input: with(ambient+", istio-injection: enabled", "", narrow)},
+		{Name: "sidecar", Input: with(ambient, "sidecar.istio.io/inject: 'true'", narrow)},
 		{Name: "selects other pods", Input: with(ambient, "", "podSelector: {matchLabels: {a: b}}, "+narrow)},
 		{Name: "direction not in force", Input: with(ambient, "", "policyTypes: [Egress], "+narrow)},
 		{Name: "default deny", Input: with(ambient, "", "policyTypes: [Ingress]")},

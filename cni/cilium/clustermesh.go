@@ -2,6 +2,8 @@ package cilium
 
 import (
 	"cmp"
+	"crypto/x509"
+	"encoding/base64"
 	"net"
 	"net/netip"
 	"slices"
@@ -11,12 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel/internal/fit"
+	"github.com/corbel-sdk/corbel/internal/pki"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
 // ClusterMesh lets the pods of several clusters reach each other. The clusters
 // need pod ranges that do not overlap, one routing mode, and one certificate
-// authority, in the Secret "cilium-ca".
+// authority.
 type ClusterMesh struct {
 	// Name and ID tell the cluster from the others. They are required, and cannot change.
 	Name string
@@ -28,8 +31,40 @@ type ClusterMesh struct {
 	Service corev1.ServiceType
 	// Peers are the other clusters.
 	Peers []MeshPeer
+	// CA is the one that all the clusters share. Its key goes into the release's values.
+	// Nil leaves it to the Secret "cilium-ca", which the chart makes if it is not there.
+	CA Authority
 	// MCS makes Cilium a controller of Multi-Cluster Services. It needs 1.19. Nil means that it is none.
 	MCS *MCS
+}
+
+// An Authority is a certificate authority with its key, as a mesh.KeyFolder's Root gives.
+type Authority interface {
+	Certificate() *x509.Certificate
+	KeyPEM() (string, error)
+}
+
+// Identities is how many security identities each cluster can have.
+func (m ClusterMesh) Identities() int { return 1<<24/(m.mostClusters()+1) - 1 }
+
+func (m ClusterMesh) mostClusters() int {
+	if m.Large {
+		return 511
+	}
+	return 255
+}
+
+func (m ClusterMesh) setCA(v fit.Values, errs *valid.Errors) {
+	if m.CA == nil {
+		return
+	}
+	key, err := m.CA.KeyPEM()
+	if err != nil {
+		errs.Invalid(field.NewPath("ClusterMesh", "CA"), field.OmitValueType{}, "%v; give one from a mesh.KeyFolder", err)
+		return
+	}
+	v.Set("tls.ca.cert", base64.StdEncoding.EncodeToString([]byte(pki.Encode(m.CA.Certificate()))))
+	v.Set("tls.ca.key", base64.StdEncoding.EncodeToString([]byte(key)))
 }
 
 // MCS has a [ClusterMesh] import each ServiceExport into every cluster. Package
@@ -56,9 +91,8 @@ type meshPeerSpec struct {
 }
 
 func (m ClusterMesh) set(v fit.Values, errs *valid.Errors) {
-	at, most := field.NewPath("ClusterMesh"), 255
-	if m.Large {
-		most = 511
+	at, most := field.NewPath("ClusterMesh"), m.mostClusters()
+	if m.setCA(v, errs); m.Large {
 		v.Set("clustermesh.maxConnectedClusters", most)
 	}
 	validateClusterName(errs, at.Child("Name"), m.Name)

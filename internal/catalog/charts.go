@@ -20,6 +20,7 @@ const (
 	IstioBase    Chart = "istio-base"
 	Istiod       Chart = "istiod"
 	IstioCNI     Chart = "istio-cni"
+	IstioGateway Chart = "istio-gateway"
 	Ztunnel      Chart = "ztunnel"
 	EnvoyGateway Chart = "envoy-gateway"
 	Traefik      Chart = "traefik"
@@ -36,7 +37,7 @@ const (
 
 // Identify returns the chart that a release installs, or "".
 func Identify(release corbel.Release) Chart {
-	// Istio publishes two charts under names that anybody might use.
+	// Istio publishes three charts under names that anybody might use.
 	fromIstio := strings.Contains(fmt.Sprint(release.Source, release.Name, release.Namespace), "istio")
 	switch chart := Chart(release.Chart); {
 	case slices.Contains([]Chart{Cilium, RKE2Cilium, Calico, AWSVPC, Istiod, IstioCNI, Ztunnel, Traefik, AWSBalancers, Lattice, Knative}, chart),
@@ -44,6 +45,8 @@ func Identify(release corbel.Release) Chart {
 		return chart
 	case chart == "base" && fromIstio:
 		return IstioBase
+	case chart == "gateway" && fromIstio:
+		return IstioGateway
 	case chart == "cni" && fromIstio:
 		return IstioCNI
 	case chart == "gateway-helm":
@@ -56,7 +59,7 @@ func Identify(release corbel.Release) Chart {
 // on whole, to templates that run inside istiod, and users give all of them the
 // same values. So a key that is not in their tables is not known to be wrong.
 func (c Chart) IsIstio() bool {
-	return c == IstioBase || c == Istiod || c == IstioCNI || c == Ztunnel
+	return c == IstioBase || c == Istiod || c == IstioCNI || c == Ztunnel || c == IstioGateway
 }
 
 // rke2Defaults are where RKE2's build of the chart departs from Cilium's, read

@@ -19,7 +19,10 @@ import (
 func TestTablesAgreeWithUpstreamsValues(t *testing.T) {
 	root := os.Getenv("CORBEL_SHARED")
 	require.NotEmpty(t, root, "set CORBEL_SHARED to the folder that holds upstream/")
-	for chart, minor := range map[catalog.Chart]string{catalog.Cilium: "1.20", catalog.Calico: "3.32", catalog.AWSVPC: "1.23"} {
+	for chart, minor := range map[catalog.Chart]string{
+		catalog.Cilium: "1.20", catalog.Calico: "3.32", catalog.AWSVPC: "1.23",
+		catalog.LinkerdControlPlane: "2026.6", catalog.LinkerdCNI: "2026.6", catalog.LinkerdMulticluster: "2026.6",
+	} {
 		t.Run(string(chart), func(t *testing.T) {
 			files, err := filepath.Glob(filepath.Join(root, "upstream", "*", "charts", string(chart), "values.yaml"))
 			require.NoError(t, err)
@@ -38,7 +41,7 @@ func TestTablesAgreeWithUpstreamsValues(t *testing.T) {
 func agree(t *testing.T, key *catalog.Key, value any) (compared int) {
 	t.Helper()
 	fields, isMap := value.(tree.Map)
-	if strings.HasSuffix(strings.ToLower(key.Path), "image") {
+	if strings.HasSuffix(strings.ToLower(key.Path), "image") || key.Path == "linkerdVersion" {
 		assert.Subset(t, tree.Keys(key.Children), tree.Keys(fields), key.Path)
 		return 0 // Tags and digests change with each patch release.
 	}

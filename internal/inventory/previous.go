@@ -57,8 +57,10 @@ func project(object corbel.Object, fields []immutable.Field) corbel.Object {
 	for _, field := range fields {
 		paths = append(paths, tree.Split(field.Path))
 	}
-	if object.Ref().GroupKind() == gvk.Secret && object.GetName() == immutable.CASecret {
-		paths = append(paths, []string{"data", immutable.RootsKey}, []string{"stringData", immutable.RootsKey})
+	if object.Ref().GroupKind() == gvk.Secret && (object.GetName() == immutable.CASecret || object.GetName() == immutable.LinkerdIssuer) {
+		for _, certificates := range []string{immutable.RootsKey, "ca-cert.pem", "cert-chain.pem", "ca.crt", "tls.crt", "crt.pem"} {
+			paths = append(paths, []string{"data", certificates}, []string{"stringData", certificates})
+		}
 	}
 	content := tree.Map{}
 	for _, steps := range paths {

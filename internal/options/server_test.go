@@ -38,7 +38,7 @@ var (
 	}
 	referenceCRDs = []string{
 		"aws-vpc-cni", "aws-vpc-resource-controller", "calico", "k3s-helm-controller",
-		"aws-application-networking", "aws-load-balancer-controller", "cert-manager", "knative-operator", "knative-serving", "linkerd",
+		"aws-application-networking", "aws-load-balancer-controller", "cert-manager", "knative-operator", "knative-serving", "istio", "linkerd",
 	}
 	// withoutCRD are the kinds whose CRD neither has.
 	withoutCRD = []string{"Middleware", "ClusterDomainClaim"}

@@ -21,28 +21,34 @@ import (
 
 // Fixtures holds each rule to testdata/<name>: its findings in bad/ must be
 // those of bad.golden, and no built-in rule may find anything in good/. If there
-// is a previous/, both are changes to it.
+// is a previous/, both are changes to it, and a peer/ is another cluster of their mesh.
 func Fixtures(t *testing.T, rules ...check.Rule) {
 	t.Helper()
 	for _, r := range rules {
 		t.Run(path.Base(r.ID), func(t *testing.T) {
 			dir := filepath.Join("testdata", path.Base(r.ID))
-			var previous *corbel.Bundle
-			if _, err := os.Stat(filepath.Join(dir, "previous")); err == nil {
-				previous, err = manifest.Read(filepath.Join(dir, "previous"))
-				require.NoError(t, err)
-			}
+			previous, peers := optional(t, filepath.Join(dir, "previous")), []*corbel.Bundle{optional(t, filepath.Join(dir, "peer"))}
 			bad, err := manifest.Read(filepath.Join(dir, "bad"))
 			require.NoError(t, err)
-			findings := check.Run(bad, check.Options{Rules: []check.Rule{r}, Previous: previous}).Findings
+			findings := check.Run(bad, check.Options{Rules: []check.Rule{r}, Previous: previous, Peers: peers}).Findings
 			require.NotEmpty(t, findings)
 			golden.Match(t, filepath.Join(dir, "bad.golden"), describe(findings))
 
 			good, err := manifest.Read(filepath.Join(dir, "good"))
 			require.NoError(t, err)
-			assert.Empty(t, describe(check.Run(good, check.Options{Previous: previous}).Findings))
+			assert.Empty(t, describe(check.Run(good, check.Options{Previous: previous, Peers: peers}).Findings))
 		})
 	}
+}
+
+func optional(t *testing.T, dir string) *corbel.Bundle {
+	t.Helper()
+	if _, err := os.Stat(dir); err != nil {
+		return nil
+	}
+	b, err := manifest.Read(dir)
+	require.NoError(t, err)
+	return b
 }
 
 func describe(findings []check.Finding) string {
@@ -86,6 +92,8 @@ type Case struct {
 	Input    []string
 	Facts    corbel.Facts
 	Complete bool
+	// Peer is another cluster's input.
+	Peer []string
 	// Want has a regular expression for each finding, which is matched against
 	// "severity rule-id field: message; fix".
 	Want []string
@@ -100,7 +108,11 @@ func Run(t *testing.T, rules []check.Rule, cases []Case) {
 		t.Run(c.Name, func(t *testing.T) {
 			b := Read(t, c.Input...)
 			b.Facts = c.Facts
-			report := check.Run(b, check.Options{Rules: rules, Complete: c.Complete})
+			options := check.Options{Rules: rules, Complete: c.Complete}
+			if c.Peer != nil {
+				options.Peers = []*corbel.Bundle{Read(t, c.Peer...)}
+			}
+			report := check.Run(b, options)
 			require.Len(t, report.Findings, len(c.Want), describe(report.Findings))
 			for i, f := range report.Findings {
 				assert.Regexp(t, c.Want[i], fmt.Sprintf("%s %s %s: %s; %s", f.Severity, f.Rule, f.At.Field, f.Message, f.Fix))

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"testing/fstest"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/artifact"
@@ -59,6 +60,7 @@ var charts = map[string]location{
 	"base":         {Istio, "manifests/charts/base"},
 	"istiod":       {Istio, "manifests/charts/istio-control/istio-discovery"},
 	"cni":          {Istio, "manifests/charts/istio-cni"},
+	"gateway":      {Istio, "manifests/charts/gateway"},
 	"ztunnel":      {Istio, "manifests/charts/ztunnel"},
 	"gateway-helm": {EnvoyGateway, "charts/gateway-helm"},
 }
@@ -107,6 +109,37 @@ func (Store) Chart(ctx context.Context, release corbel.Release) (*artifact.Chart
 		"tag: latest", "tag: "+release.Version,
 	).Replace(string(values)))
 	return artifact.FromFiles(files, release.Version)
+}
+
+// Charts returns some charts side by side, as the Source of a block that has several.
+func Charts(ctx context.Context, version string, names ...string) (corbel.FS, error) {
+	files := fstest.MapFS{}
+	for _, name := range names {
+		chart, err := Store{}.Chart(ctx, corbel.Release{Chart: name, Version: version})
+		if err != nil {
+			return corbel.FS{}, err
+		}
+		for path, data := range chart.Files() {
+			files[name+"/"+path] = &fstest.MapFile{Data: data}
+		}
+	}
+	return corbel.FS{FS: files, Path: "."}, nil
+}
+
+// Program builds one of the pinned programs, such as "istioctl", and returns its path in Go's cache.
+func Program(ctx context.Context, name string) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	build := exec.CommandContext(ctx, "go", "tool", "-n", name)
+	// The lab builds them so too, which lets the two share their work.
+	build.Dir, build.Env, build.Stderr = filepath.Join(root, "e2e", "tools"), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	out, err := build.Output()
+	if err != nil {
+		return "", fmt.Errorf("build %s: %w", name, err)
+	}
+	return strings.TrimSpace(string(out)), nil
 }
 
 // Manifest returns the files that upstream joins into a published manifest.

@@ -15,6 +15,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/upstream"
 	"github.com/corbel-sdk/corbel/internal/version"
+	"github.com/corbel-sdk/corbel/mesh/istio"
 )
 
 func main() {
@@ -67,7 +68,9 @@ func charts(vendor string) (artifact.Store, []corbel.Release, error) {
 	if vendor != "" {
 		return artifact.VendoredCharts(vendor)
 	}
-	bundle, err := prod.Cluster().Render()
+	cluster := prod.Cluster()
+	cluster.Blocks = append(cluster.Blocks, istio.EgressGateway{Name: "istio-egress", Namespace: "egress", Hosts: []string{"example.com"}}) // for its chart
+	bundle, err := cluster.Render()
 	if err != nil {
 		return nil, nil, err
 	}

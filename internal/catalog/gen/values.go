@@ -29,6 +29,13 @@ func keysOf(files map[string][]byte) (*catalog.Key, error) {
 	}
 	addDefaults(root, values)
 
+	// Linkerd's second file has keys that only its programs read.
+	extra, err := readMap(files["values-ha.yaml"])
+	if err != nil {
+		return nil, err
+	}
+	tree.Walk(extra, func(steps []string, _ any) { root.Ensure(steps...) })
+
 	schema, err := readMap(files["values.schema.json"])
 	if err != nil {
 		return nil, err
@@ -36,11 +43,13 @@ func keysOf(files map[string][]byte) (*catalog.Key, error) {
 	addSchema(root, schema)
 
 	for _, name := range tree.Keys(files) {
+		// Linkerd's charts hand all their values to the templates of this library.
+		name, text := strings.TrimPrefix(name, "charts/partials/"), string(files[name])
 		if subchart, nested := strings.CutPrefix(name, "charts/"); nested {
 			subchart, _, _ = strings.Cut(subchart, "/")
 			root.Ensure(subchart).Open = true
 		} else if strings.HasPrefix(name, "templates/") || strings.HasPrefix(name, "files/") {
-			if err := addTemplate(root, name, string(files[name])); err != nil {
+			if err := addTemplate(root, name, text); err != nil {
 				return nil, err
 			}
 		}

@@ -1,8 +1,40 @@
 apiVersion: v1
 kind: Secret
-metadata: {name: cacerts, namespace: istio-system}
+metadata:
+  name: cacerts
+  namespace: istio-system
 stringData:
+  ca-cert.pem: |
+    -----BEGIN CERTIFICATE-----
+    MIIBdDCCARqgAwIBAgIUbaJUPlEXRa5CCesLY7NqhoxrWikwCgYIKoZIzj0EAwIw
+    DjEMMAoGA1UEAwwDbmV3MCAXDTI2MTIyNTEyNDY0MVoYDzIxMjUwNzE5MTI0NjQx
+    WjAPMQ0wCwYDVQQDDARlYXN0MFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEnfcn
+    its3PDxImfz2unOqF14pb0w9HFKn2GqddtdCDLPMcKYGYfXlO4p2yTfy/IvpzrjL
+    0oRltvM7lwPll/mC/KNTMFEwHQYDVR0OBBYEFBs+3gR8aiJqq9fVO1nbcdZXYDvD
+    MB8GA1UdIwQYMBaAFIn5hfpy8EXTBGPvbJ8u4pO03uNPMA8GA1UdEwEB/wQFMAMB
+    Af8wCgYIKoZIzj0EAwIDSAAwRQIgZkrvDpwdN6LlFVOX0rJkEoVRJ5VKdFVeNigK
+    5jkh9nACIQCeyGvgKQRmHtPlbjIoW6wDE848u3VBh2/T7wFB/mFReA==
+    -----END CERTIFICATE-----
+  ca-key.pem: ${CA_KEY}
+  cert-chain.pem: ${CA_CHAIN}
   root-cert.pem: |
     -----BEGIN CERTIFICATE-----
-    bmV3
+    MIIBcjCCARmgAwIBAgIUIqZmMIwxQi/kgT/kepmKFIj7NecwCgYIKoZIzj0EAwIw
+    DjEMMAoGA1UEAwwDb2xkMCAXDTI2MTIyNTEyNDY0MVoYDzIxMjYxMjAxMTI0NjQx
+    WjAOMQwwCgYDVQQDDANvbGQwWTATBgcqhkjOPQIBBggqhkjOPQMBBwNCAAR0dKRW
+    GvHzB5elbFMQBKkZuI4ypFyqRDRjLj9/umuG/xfZoYDWfyjMcOY5Ju+rz0U4TnCf
+    bjZptg2vtYSqQQvOo1MwUTAdBgNVHQ4EFgQUpcX+ictK7Z+zZjMC+9psVLVkYDkw
+    HwYDVR0jBBgwFoAUpcX+ictK7Z+zZjMC+9psVLVkYDkwDwYDVR0TAQH/BAUwAwEB
+    /zAKBggqhkjOPQQDAgNHADBEAiBl+GQx0vltcu+HbfpIxOQhWsrP5+tHE8kZbsfE
+    NBCbngIgHC2+gdPNpfkYkdlG5mhYMjMI4D/wW/upxUlqZoA3kLQ=
+    -----END CERTIFICATE-----
+    -----BEGIN CERTIFICATE-----
+    MIIBczCCARmgAwIBAgIUMrxABAGtpl7JOsWuZeOYCu3JHtowCgYIKoZIzj0EAwIw
+    DjEMMAoGA1UEAwwDbmV3MCAXDTI2MTIyNTEyNDY0MVoYDzIxMjYxMjAxMTI0NjQx
+    WjAOMQwwCgYDVQQDDANuZXcwWTATBgcqhkjOPQIBBggqhkjOPQMBBwNCAARLQ/Z+
+    mYxeHXNZJzEMFzoXIEq9MBIjDsU503LxVeZDOcBxRpItJeK5gi1QM+/u+QVb/IdN
+    fU60rjyVIgFipOwzo1MwUTAdBgNVHQ4EFgQUifmF+nLwRdMEY+9sny7ik7Te408w
+    HwYDVR0jBBgwFoAUifmF+nLwRdMEY+9sny7ik7Te408wDwYDVR0TAQH/BAUwAwEB
+    /zAKBggqhkjOPQQDAgNIADBFAiEA5DnCioVJMkEZM0KBmNXZju3cabZjFh9B5VxY
+    qILhQhkCIGUkynj0wm8dlmA9OZhq7Wv5pRHS9ppet7ZfR19JwUzG
     -----END CERTIFICATE-----

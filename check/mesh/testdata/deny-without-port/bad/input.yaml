@@ -1,0 +1,9 @@
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata:
+  name: admin
+  namespace: shop
+spec:
+  action: DENY
+  rules:
+    - to: [{operation: {paths: [/admin/*]}}]

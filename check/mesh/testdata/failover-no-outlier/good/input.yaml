@@ -1,0 +1,12 @@
+apiVersion: networking.istio.io/v1
+kind: DestinationRule
+metadata:
+  name: api
+  namespace: shop
+spec:
+  host: api
+  trafficPolicy:
+    loadBalancer:
+      localityLbSetting:
+        failover: [{from: eu, to: us}]
+    outlierDetection: {consecutive5xxErrors: 5}

@@ -1,0 +1,8 @@
+apiVersion: security.istio.io/v1
+kind: RequestAuthentication
+metadata:
+  name: api
+  namespace: shop
+spec:
+  selector: {matchLabels: {app: api}}
+  jwtRules: [{issuer: "https://login.example.com"}]

@@ -1,0 +1,24 @@
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: istiod
+  namespace: istio-system
+spec:
+  chart:
+    spec: {chart: istiod, version: 1.31.0}
+  values:
+    global:
+      meshID: shop
+      network: flat
+      multiCluster: {clusterName: west}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: istio-remote-secret-east
+  namespace: istio-system
+  labels:
+    istio/multiCluster: "true"
+stringData:
+  east: |
+    clusters: [{name: east, cluster: {server: "https://west.example.com:6443"}}]

@@ -1,0 +1,11 @@
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: api
+  namespace: shop
+spec:
+  parentRefs:
+    - {group: "", kind: Service, name: api, port: 8080}
+  rules:
+    - matches: [{path: {value: /v2}}]
+      backendRefs: [{name: api-next, port: 8080}]
