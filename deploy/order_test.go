@@ -14,6 +14,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/artifact"
 	"github.com/corbel-sdk/corbel/internal/upstream"
 	"github.com/corbel-sdk/corbel/manifest"
+	"github.com/corbel-sdk/corbel/mesh/linkerd"
 )
 
 // precedes reports whether a chain of edges leads from one step to another.
@@ -82,4 +83,16 @@ func TestACycleOfStatedEdgesIsAnError(t *testing.T) {
 	require.NoError(t, err)
 	_, err = deploy.Order(t.Context(), bundle, "")
 	require.ErrorContains(t, err, "Release x/a cannot come before Release x/b")
+}
+
+func TestLinkerdsServersGoBeforeTheirNamespaceLeaves(t *testing.T) {
+	f := newFixture(t)
+	crd := f.yaml(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: servers.policy.linkerd.io},
+  spec: {group: policy.linkerd.io, scope: Namespaced, names: {kind: Server, plural: servers},
+    versions: [{name: v1beta3, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+	f.apply(deploy.Options{}, crd, linkerd.Enrol{Namespace: f.name}, linkerd.Server{Name: "api", Namespace: f.name, Pods: corbel.All(), Port: 80})
+	left := f.yaml(configMap("a", ""))
+	require.ErrorContains(t, f.refused(deploy.Options{Prune: true}, crd, left), "--remove Server/"+f.name+"/api")
+	result := f.apply(deploy.Options{Prune: true, Remove: f.ref("Server", "api")}, crd, left)
+	assert.Equal(t, "Server", result.Changes[0].Ref.Kind)
 }

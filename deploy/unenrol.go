@@ -11,7 +11,11 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
-var enrolmentLabels = []string{"istio.io/dataplane-mode", "istio-injection", "istio.io/rev"}
+// enrolments are the fields that put a namespace in a mesh, by the group of that mesh's policies.
+var enrolments = map[string][]string{
+	"security.istio.io": {"metadata.labels[istio.io/dataplane-mode]", "metadata.labels.istio-injection", "metadata.labels[istio.io/rev]"},
+	"policy.linkerd.io": {"metadata.annotations[linkerd.io/inject]"},
+}
 
 // restrictionsInTheWay returns the mesh's restrictions that have left the
 // bundle, in the namespaces that now leave the mesh. They must go first: while
@@ -19,17 +23,17 @@ var enrolmentLabels = []string{"istio.io/dataplane-mode", "istio-injection", "is
 func (r *run) restrictionsInTheWay() []inventory.Entry {
 	return slices.DeleteFunc(r.stale(), func(entry inventory.Entry) bool {
 		namespace := r.holder[corbel.Ref{Kind: gvk.Namespace.Kind, Name: entry.Ref.Namespace}]
-		return !entry.Restricts || entry.Ref.Group != "security.istio.io" || namespace == nil || !r.leavesMesh(namespace)
+		return !entry.Restricts || entry.Ref.Kind == "EgressNetwork" || namespace == nil || !r.leavesMesh(namespace, enrolments[entry.Ref.Group])
 	})
 }
 
-func (r *run) leavesMesh(namespace *item) bool {
+func (r *run) leavesMesh(namespace *item, fields []string) bool {
 	live, leaves := namespace.have(), false
-	for _, label := range enrolmentLabels {
-		if live == nil || namespace.want().GetLabels()[label] != "" {
+	for _, path := range fields {
+		if live == nil || tree.As[string](namespace.want().Object, tree.Split(path)...) != "" {
 			return false
 		}
-		leaves = leaves || slices.Equal(diff.Managers(live, tree.Join("metadata", "labels", label)), []string{r.manager()})
+		leaves = leaves || slices.Equal(diff.Managers(live, path), []string{r.manager()})
 	}
 	return leaves
 }

@@ -21,6 +21,7 @@ var edits = map[string]string{
 	"no block":           ".:53 {\n\tkubernetes cluster.local« clusterset.local {» # b«\n\t\tmulticluster clusterset.local\n\t}»\n\terrors\n}",
 	"an empty block":     ". {\n kubernetes k8s.example« clusterset.local» {«\n     multicluster clusterset.local\n » }\n}\n",
 	"Windows":            "\uFEFF.:53 {\r\n kubernetes cluster.local« clusterset.local» {«\r\n  multicluster clusterset.local»\r\n  ttl 5\r\n }\r\n}\r\n",
+	"mixed line ends":    ". {\r\n kubernetes a.local« clusterset.local» {«\n  multicluster clusterset.local»\n  ttl 5\r\n }\n}\n",
 	"reverse zone first": ". {\n kubernetes in-addr.arpa 10.0.0.0/8 cluster.local« clusterset.local» {«\n  multicluster clusterset.local»\n  ttl 5\n }\n}\n",
 	"zones implied":      "dns://.:1053 {\n kubernetes« . clusterset.local» {«\n  multicluster clusterset.local»\n  ttl 5\n }\n}\n",
 	"zone only":          ". {\n kubernetes cluster.local \"ClusterSet.Local.\" {«\n  multicluster clusterset.local»\n  ttl 5\n }\n}\n",

@@ -114,7 +114,7 @@ func (s stanza) addOption(text, zone string) []splice {
 		return []splice{insert(listed.last().end, " "+zone)}
 	}
 	newline := "\n"
-	if strings.Contains(text, "\r\n") {
+	if own, _, _ := strings.Cut(text[s.last().end:], "\n"); strings.HasSuffix(own, "\r") {
 		newline = "\r\n"
 	}
 	outer := indentAt(text, s.words[0].start)

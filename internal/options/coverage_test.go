@@ -125,7 +125,7 @@ func essence(b *corbel.Bundle) []any {
 	for _, release := range slices.Concat(b.Releases, b.Existing.Releases) {
 		releases = append(releases, fmt.Sprint(release.Chart, release.Version, release.Source))
 	}
-	return []any{contents(b), releases, b.NodeFiles, tree.Format(b.Flows), b.Retained, b.Restrictions}
+	return []any{contents(b), releases, b.NodeFiles, tree.Format(b.Flows), b.Retained, b.Restrictions, b.Deferred}
 }
 
 // inspect marks types and constants, and calls leftOut with a copy of v for each field that is set.

@@ -26,6 +26,8 @@ var (
 	}
 )
 
+const linkerdPolicy = "policy.linkerd.io"
+
 // IsCNI reports whether the item gives pods their network.
 func (i Item) IsCNI() bool {
 	if i.Release != nil && slices.Contains(cniCharts, i.Release.Chart) {
@@ -217,12 +219,15 @@ func references(object corbel.Object) []corbel.Ref {
 	}
 	refs := []corbel.Ref{{Group: gvk.GatewayGroup, Kind: gvk.GatewayClass.Kind, Name: text("spec", "gatewayClassName")}}
 	for _, reference := range slices.Concat(gatewayref.Certificates(object), gatewayref.Parents(object), gatewayref.Backends(object)) {
-		refs = append(refs, reference.To)
+		// A route on Linkerd's Server or EgressNetwork opens what that closes, so it does not wait for it.
+		if reference.To.Group != linkerdPolicy {
+			refs = append(refs, reference.To)
+		}
 	}
 	return refs
 }
 
-// restrictions are those that the bundle lists, default-deny policies and strict mTLS.
+// restrictions are those that the bundle lists, default-deny policies, strict mTLS and Linkerd's Servers.
 func (o *Order) restrictions(listed []corbel.Ref) []Node {
 	return o.where(func(n Node) bool {
 		item := o.items[n]
@@ -236,6 +241,10 @@ func (o *Order) restrictions(listed []corbel.Ref) []Node {
 		switch item.Ref.GroupKind() {
 		case schema.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}:
 			return len(tree.As[[]any](spec, "ingress"))+len(tree.As[[]any](spec, "egress")) == 0
+		case schema.GroupKind{Group: linkerdPolicy, Kind: "Server"}:
+			return true
+		case schema.GroupKind{Group: linkerdPolicy, Kind: "EgressNetwork"}:
+			return tree.As[string](spec, "trafficPolicy") == "Deny"
 		case schema.GroupKind{Group: "security.istio.io", Kind: "PeerAuthentication"}:
 			return tree.As[string](spec, "mtls", "mode") == "STRICT"
 		case schema.GroupKind{Group: "security.istio.io", Kind: "AuthorizationPolicy"}:

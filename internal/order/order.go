@@ -71,6 +71,7 @@ func Infer(items []Item, b *corbel.Bundle, served func(schema.GroupKind) bool) (
 	o.last = restrictions
 	o.afterPodNetwork()
 	o.afterWebhooks()
+	o.afterInjectors()
 	o.afterConfiguration(restrictions)
 	o.afterReferences()
 	o.afterOperators(undefined)

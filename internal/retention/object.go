@@ -16,7 +16,7 @@ func Of(object *unstructured.Unstructured) string {
 		return "it is annotated helm.sh/resource-policy: keep"
 	case kind == gvk.Service && tree.As[string](object.Object, "spec", "type") == "LoadBalancer":
 		return Reason(gvk.Gateway)
-	case kind == gvk.Secret && object.GetName() == immutable.CASecret:
+	case kind == gvk.Secret && (object.GetName() == immutable.CASecret || object.GetName() == immutable.LinkerdIssuer):
 		return "it is a certificate authority"
 	}
 	return Reason(kind)

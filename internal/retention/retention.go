@@ -13,6 +13,7 @@ const (
 	losesAddresses = "its addresses are in use"
 	losesRoutes    = "deleting it withdraws routes"
 	opensAccess    = "deleting it opens access"
+	closesAccess   = "deleting it cuts off the callers of a Server"
 )
 
 var reasons = map[schema.GroupKind]string{
@@ -40,6 +41,13 @@ var reasons = map[schema.GroupKind]string{
 	{Group: "security.istio.io", Kind: "RequestAuthentication"}:      opensAccess,
 	{Group: "application-networking.k8s.aws", Kind: "IAMAuthPolicy"}: opensAccess,
 	{Group: "gateway.envoyproxy.io", Kind: "SecurityPolicy"}:         opensAccess,
+
+	{Group: "policy.linkerd.io", Kind: "Server"}:                opensAccess,
+	{Group: "policy.linkerd.io", Kind: "EgressNetwork"}:         opensAccess,
+	{Group: "policy.linkerd.io", Kind: "AuthorizationPolicy"}:   closesAccess,
+	{Group: "policy.linkerd.io", Kind: "ServerAuthorization"}:   closesAccess,
+	{Group: "policy.linkerd.io", Kind: "MeshTLSAuthentication"}: closesAccess,
+	{Group: "policy.linkerd.io", Kind: "NetworkAuthentication"}: closesAccess,
 }
 
 // Reason says why every object of a kind is retained, or returns "".
