@@ -5,6 +5,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/fit"
+	"github.com/corbel-sdk/corbel/internal/gatewaycrds"
 	"github.com/corbel-sdk/corbel/internal/listening"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -37,14 +38,14 @@ func (g GatewayAPI) set(v fit.Values, _ *valid.Errors) {
 }
 
 func (c Install) declareGatewayAPI(d *corbel.Declaration) {
-	api := need.GatewayAPI{}
+	api, crds := need.GatewayAPI{}, gatewaycrds.Block{Version: "1.3.0"}
 	switch {
 	case c.atLeast("1.20"):
-		api.Version = "1.6.1"
+		api.Version, crds.Version = "1.6.1", "1.6.3"
 	case c.atLeast("1.19"):
-		api.Version = "1.4.1"
+		api.Version, crds.Version = "1.4.1", "1.4.1"
 	}
-	d.Require(api)
+	d.RequireOr(api, crds)
 	d.Provide(need.GatewayClass{Name: "cilium"})
 	d.Provide(need.Mesh{Product: need.Cilium}) // It follows routes whose parent is a Service, too.
 }
