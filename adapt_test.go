@@ -19,16 +19,16 @@ func TestAdaptations(t *testing.T) {
 		values      string
 		causes      []string
 	}{
-		"derive":                  {nil, list{corbel.Derive("a.b", false, mesh)}, `{"a":{"b":false}}`, []string{"mesh"}},
-		"derive beside a sibling": {corbel.Values{"a": corbel.Values{"c": 1}}, list{corbel.Derive("a.b", 2, mesh)}, `{"a":{"b":2,"c":1}}`, []string{"mesh"}},
-		"key with a dot":          {nil, list{corbel.Derive("labels[a.io/b]", "c", mesh)}, `{"labels":{"a.io/b":"c"}}`, []string{"mesh"}},
-		"two causes":              {nil, list{corbel.Derive("a", 1, other), corbel.Derive("a", 1, mesh)}, `{"a":1}`, []string{"mesh", "other"}},
-		"already as needed":       {corbel.Values{"a": "true"}, list{corbel.Derive("a", true, mesh)}, `{"a":"true"}`, nil},
-		"default":                 {nil, list{corbel.Default("a", 1, mesh)}, `{"a":1}`, []string{"mesh"}},
-		"default yields":          {corbel.Values{"a": 0}, list{corbel.Default("a", 1, mesh)}, `{"a":0}`, nil},
-		"default yields to empty": {corbel.Values{"a": ""}, list{corbel.Default("a", "x", mesh)}, `{"a":""}`, nil},
-		"default yields to null":  {corbel.Values{"a": nil}, list{corbel.Default("a.b", 1, mesh)}, `{"a":null}`, nil},
-		"default yields to need":  {nil, list{corbel.Default("a", 1, other), corbel.Derive("a", 2, mesh)}, `{"a":2}`, []string{"mesh"}},
+		"derive":                  {nil, list{corbel.Derive("a.b", false, meshCause)}, `{"a":{"b":false}}`, []string{"mesh"}},
+		"derive beside a sibling": {corbel.Values{"a": corbel.Values{"c": 1}}, list{corbel.Derive("a.b", 2, meshCause)}, `{"a":{"b":2,"c":1}}`, []string{"mesh"}},
+		"key with a dot":          {nil, list{corbel.Derive("labels[a.io/b]", "c", meshCause)}, `{"labels":{"a.io/b":"c"}}`, []string{"mesh"}},
+		"two causes":              {nil, list{corbel.Derive("a", 1, other), corbel.Derive("a", 1, meshCause)}, `{"a":1}`, []string{"mesh", "other"}},
+		"already as needed":       {corbel.Values{"a": "true"}, list{corbel.Derive("a", true, meshCause)}, `{"a":"true"}`, nil},
+		"default":                 {nil, list{corbel.Default("a", 1, meshCause)}, `{"a":1}`, []string{"mesh"}},
+		"default yields":          {corbel.Values{"a": 0}, list{corbel.Default("a", 1, meshCause)}, `{"a":0}`, nil},
+		"default yields to empty": {corbel.Values{"a": ""}, list{corbel.Default("a", "x", meshCause)}, `{"a":""}`, nil},
+		"default yields to null":  {corbel.Values{"a": nil}, list{corbel.Default("a.b", 1, meshCause)}, `{"a":null}`, nil},
+		"default yields to need":  {nil, list{corbel.Default("a", 1, other), corbel.Derive("a", 2, meshCause)}, `{"a":2}`, []string{"mesh"}},
 		"computed sets nothing":   {nil, list{corbel.Computed("a", 1, corbel.Cause{Why: "sums"})}, `{}`, []string{"db"}},
 	}
 	for name, test := range tests {
@@ -45,9 +45,9 @@ func TestAdaptations(t *testing.T) {
 }
 
 func TestDerivationSaysWhereWhatAndWhy(t *testing.T) {
-	b := render(t, clusterOf(adding("a", configMap("default", "c", map[string]string{"open": ""}), corbel.Derive("data.open", "yes", mesh).Widening())))
+	b := render(t, clusterOf(adding("a", configMap("default", "c", map[string]string{"open": ""}), corbel.Derive("data.open", "yes", meshCause).Widening())))
 	assert.Equal(t, []corbel.Derivation{{
-		FieldRef: corbel.FieldRef{Of: configMapRef("c"), Path: "data.open"}, Value: "yes", Cause: mesh, WidensAccess: true,
+		FieldRef: corbel.FieldRef{Of: configMapRef("c"), Path: "data.open"}, Value: "yes", Cause: meshCause, WidensAccess: true,
 	}}, b.Derivations)
 	assert.Equal(t, map[string]any{"open": "yes"}, b.Objects[0].Object["data"])
 }
@@ -58,20 +58,20 @@ func TestClashNamesBothBlocks(t *testing.T) {
 		want  string
 	}{
 		"value": {
-			installing("db", corbel.Values{"a": true}, corbel.Derive("a", false, mesh)),
+			installing("db", corbel.Values{"a": true}, corbel.Derive("a", false, meshCause)),
 			"db: a: db sets true, but mesh needs false (it has to)",
 		},
 		"field of an object": {
-			adding("db", configMap("default", "c", map[string]string{"a": "x"}), corbel.Derive("data.a", "y", mesh)),
+			adding("db", configMap("default", "c", map[string]string{"a": "x"}), corbel.Derive("data.a", "y", meshCause)),
 			"db: data.a: db sets x, but mesh needs y",
 		},
 		"two needs": {
-			installing("db", nil, corbel.Derive("a", 1, corbel.Cause{By: "backup"}), corbel.Derive("a", 2, mesh)),
+			installing("db", nil, corbel.Derive("a", 1, corbel.Cause{By: "backup"}), corbel.Derive("a", 2, meshCause)),
 			"db: a: backup needs 1, but mesh needs 2",
 		},
-		"null": {installing("db", corbel.Values{"a": nil}, corbel.Derive("a", 1, mesh)), "db sets null, but mesh needs 1"},
+		"null": {installing("db", corbel.Values{"a": nil}, corbel.Derive("a", 1, meshCause)), "db sets null, but mesh needs 1"},
 		"parent": {
-			installing("db", corbel.Values{"a": false}, corbel.Derive("a.b", 1, mesh)),
+			installing("db", corbel.Values{"a": false}, corbel.Derive("a.b", 1, meshCause)),
 			"mesh needs 1 here (it has to), but db sets a parent",
 		},
 	}

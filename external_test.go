@@ -20,8 +20,8 @@ func TestExternalBlockInstallsNothing(t *testing.T) {
 		s.Restrict(ref)
 		s.Defer(corbel.Deferred{Into: corbel.FieldRef{Of: ref}})
 		return errors.Join(
-			s.Add(configMap("tools", "c", nil), corbel.Default("data.k", "v", mesh)),
-			s.AddRelease(release(corbel.Values{"a": 1}), corbel.Derive("a", 1, mesh), corbel.Default("b", 2, mesh)),
+			s.Add(configMap("tools", "c", nil), corbel.Default("data.k", "v", meshCause)),
+			s.AddRelease(release(corbel.Values{"a": 1}), corbel.Derive("a", 1, meshCause), corbel.Default("b", 2, meshCause)),
 			crds("", "1.0.0").Render(s), nodeFile("", 0, "").Render(s))
 	})
 	c := clusterOf(corbel.External{Block: everything, Owner: "Flux"})
@@ -42,7 +42,7 @@ func TestExternalBlockInstallsNothing(t *testing.T) {
 }
 
 func TestExternalBlockReportsWhatItsOwnerMustSet(t *testing.T) {
-	db := installing("db", nil, corbel.Derive("a", 1, mesh), corbel.Computed("b", 2, mesh), corbel.Computed("c", 3, corbel.Cause{By: "Cluster.Network"}))
+	db := installing("db", nil, corbel.Derive("a", 1, meshCause), corbel.Computed("b", 2, meshCause), corbel.Computed("c", 3, corbel.Cause{By: "Cluster.Network"}))
 	c := clusterOf(corbel.External{Block: db, Owner: "Flux"})
 	assert.Equal(t, []string{"db|a", "db|b"}, placesOf(t, c))
 	assert.ErrorContains(t, problemsOf(t, c), "mesh needs 1 here (it has to), and this block is external; have Flux set it")

@@ -102,4 +102,4 @@ func orderOf(b *corbel.Bundle) []string {
 	return order
 }
 
-var mesh = corbel.Cause{By: "mesh", Why: "it has to"}
+var meshCause = corbel.Cause{By: "mesh", Why: "it has to"}

@@ -57,14 +57,14 @@ spec:
 }
 
 func TestPatchOfADefaultMakesItTheUsers(t *testing.T) {
-	b := render(t, patched(adding("a", configMap("default", "c", nil), corbel.Default("data.k", "x", mesh)), setData("", "y")))
+	b := render(t, patched(adding("a", configMap("default", "c", nil), corbel.Default("data.k", "x", meshCause)), setData("", "y")))
 	assert.Equal(t, map[string]any{"k": "xy"}, b.Objects[0].Object["data"])
 	assert.Empty(t, b.Derivations)
 }
 
 func TestPatchesThatFail(t *testing.T) {
 	plain := adding("a", configMap("default", "c", nil))
-	derive := corbel.Derive("data.k", "x", mesh)
+	derive := corbel.Derive("data.k", "x", meshCause)
 	tests := map[string]struct {
 		cluster corbel.Cluster
 		want    string

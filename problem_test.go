@@ -89,7 +89,7 @@ func TestOddInputIsAnErrorAndNoPanic(t *testing.T) {
 		"broken YAML":          {corbel.YAML{Text: "a: [b"}, "not valid YAML"},
 		"channel in values":    {release(corbel.Values{"c": make(chan int)}), "only what JSON can hold"},
 		"cycle in values":      {release(cyclic), "only what JSON can hold"},
-		"NaN derived":          {installing("a", nil, corbel.Derive("x", math.NaN(), mesh)), "a: x: "},
+		"NaN derived":          {installing("a", nil, corbel.Derive("x", math.NaN(), meshCause)), "a: x: "},
 		"nil pointer source":   {withSource((*corbel.FS)(nil)), "Source: Required value"},
 		"empty FS":             {withSource(corbel.FS{}), "Source.FS: Required value"},
 		"empty Dir":            {withSource(corbel.Dir("")), "Source: Required value"},
@@ -116,7 +116,7 @@ func TestSecretsStayOutOfErrors(t *testing.T) {
 	}
 	tests := map[string]corbel.Cluster{
 		"two Secrets":     clusterOf(adding("a", secret(hidden)), adding("b", secret(hidden+"!"))),
-		"derived data":    clusterOf(adding("a", secret(hidden), corbel.Derive("stringData.pin", hidden+"!", mesh))),
+		"derived data":    clusterOf(adding("a", secret(hidden), corbel.Derive("stringData.pin", hidden+"!", meshCause))),
 		"two releases":    clusterOf(installing("a", corbel.Values{"adminPassword": hidden}), installing("b", corbel.Values{"adminPassword": hidden + "!"})),
 		"variables":       clusterOf(installing("a", env(hidden)), installing("b", env(hidden+"!"))),
 		"source":          clusterOf(login),
@@ -124,7 +124,7 @@ func TestSecretsStayOutOfErrors(t *testing.T) {
 		"mirror server":   {Name: "a", Mirror: corbel.Mirror{Server: "https://me:" + hidden + "%@r.example.com"}},
 		"patch": {
 			Name:    "a",
-			Blocks:  []corbel.Block{adding("a", secret(hidden), corbel.Derive("stringData.pin", hidden, mesh))},
+			Blocks:  []corbel.Block{adding("a", secret(hidden), corbel.Derive("stringData.pin", hidden, meshCause))},
 			Patches: []corbel.Patch{corbel.Edit("", func(s *corev1.Secret) { s.StringData["pin"] += "!" })},
 		},
 	}
@@ -132,7 +132,7 @@ func TestSecretsStayOutOfErrors(t *testing.T) {
 		t.Run(name, func(t *testing.T) { assert.NotContains(t, problemsOf(t, c).Error(), hidden) })
 	}
 	t.Run("derivations", func(t *testing.T) {
-		b := render(t, clusterOf(installing("a", nil, corbel.Derive("auth.token", hidden, mesh))))
+		b := render(t, clusterOf(installing("a", nil, corbel.Derive("auth.token", hidden, meshCause))))
 		assert.Equal(t, "(hidden)", b.Derivations[0].Value)
 		assert.Equal(t, corbel.Values{"auth": map[string]any{"token": hidden}}, b.Releases[0].Values)
 	})

@@ -145,6 +145,7 @@ func (d *derivation) networkPolicies() {
 			}
 			switch {
 			case !d.closes(h.To):
+			case h.narrowed() && d.proxy(h.To) == need.NoProxy && slices.ContainsFunc(d.flows, f.isPartOf):
 			case h.narrowed() && d.proxy(h.To) == need.NoProxy:
 				fenceOf(h.To) // A rule here would admit every request.
 				inspected.toWorkload(f)

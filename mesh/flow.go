@@ -127,3 +127,9 @@ func (f Flow) validate(errs *valid.Errors, at *field.Path) {
 		errs.Invalid(at, field.OmitValueType{}, "only TCP to a workload can have Methods and Paths; remove them")
 	}
 }
+
+// isPartOf reports whether another flow opens the whole port to the same caller.
+func (f Flow) isPartOf(other Flow) bool {
+	return !other.narrowed() && other.To.id() == f.To.id() && other.Port == f.Port && other.protocol() == f.protocol() &&
+		(other.From.isZero() || other.From.id() == f.From.id())
+}

@@ -9,6 +9,6 @@ import (
 )
 
 func TestItIsSoundAndItsFlawIsFound(t *testing.T) {
-	assert.Empty(t, ruletest.Broken(t, cluster(override)))
-	assert.Equal(t, []string{"gateway/mesh-route-ineffective"}, ruletest.Broken(t, cluster(usual)))
+	assert.Empty(t, ruletest.Broken(t, cluster(true)))
+	assert.Equal(t, []string{"gateway/mesh-route-ineffective"}, ruletest.Broken(t, cluster(false)))
 }

@@ -29,3 +29,16 @@ func TestWriteReplacesOrLeavesNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, left, 1)
 }
+
+func TestCreateNeverReplaces(t *testing.T) {
+	dir := t.TempDir()
+	name := filepath.Join(dir, "a")
+	require.NoError(t, atomicfile.Create(name, []byte("first"), 0o600))
+	require.ErrorIs(t, atomicfile.Create(name, []byte("second"), 0o600), fs.ErrExist)
+	text, err := os.ReadFile(name)
+	require.NoError(t, err)
+	assert.Equal(t, "first", string(text))
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, left, 1)
+}

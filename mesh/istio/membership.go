@@ -146,7 +146,7 @@ func (j joining) adaptations(by string, mode Mode, chart string) (adaptations []
 			derive("global.externalIstiod", true, "it serves clusters that have no control plane")
 		}
 	}
-	if served := "the control plane of " + j.primary + " serves this cluster"; j.primary != "" && (chart == baseChart || chart == istiodChart) {
+	if served := "the control plane of " + j.primary + " serves this cluster"; j.primary != "" && mode == SidecarMode && (chart == baseChart || chart == istiodChart) {
 		if derive("profile", "remote", served); chart == istiodChart {
 			derive("global.configCluster", true, served)
 			derive("istiodRemote.injectionPath", "/inject/cluster/"+j.cluster+"/net/"+j.network, served)
