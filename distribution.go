@@ -16,6 +16,16 @@ const (
 	AKS         Distribution = "aks"
 )
 
+// A NodeOS is an operating system that configures the kubelet in its own way. Zero
+// means unknown, or none of these. Talos is a [Distribution].
+type NodeOS string
+
+// The operating systems.
+const (
+	AL2023       NodeOS = "al2023"
+	Bottlerocket NodeOS = "bottlerocket"
+)
+
 // A BuiltInCNI is a CNI that a distribution runs unless it is told not to. Zero
 // means unknown.
 type BuiltInCNI string

@@ -4,11 +4,13 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel/internal/valid"
+	"github.com/corbel-sdk/corbel/internal/version"
 )
 
 // Facts are what a [Cluster] states about itself. An empty field is unknown.
@@ -63,10 +65,18 @@ type NodePool struct {
 	Zones []string `json:"zones,omitempty"`
 	// Kernel is the Linux version, such as "6.12".
 	Kernel string `json:"kernel,omitempty"`
+	// OS is the nodes' operating system.
+	OS NodeOS `json:"os,omitempty"`
+	// Runtime is the container runtime, as a Node reports it: "containerd://2.1.4".
+	Runtime string `json:"runtime,omitempty"`
+	// CgroupV1 says that the nodes boot with the old control groups.
+	CgroupV1 bool `json:"cgroupV1,omitempty"`
 	// CPUs is the number of cores of one node.
 	CPUs int `json:"cpus,omitempty"`
 	// Memory is the memory of one node.
 	Memory resource.Quantity `json:"memory,omitzero"`
+	// Swap is the swap space that one node has switched on.
+	Swap resource.Quantity `json:"swap,omitzero"`
 	// Max is the most nodes that the pool can have.
 	Max int `json:"max,omitempty"`
 	// MaxPods is the kubelet's limit on the pods of one node.
@@ -95,7 +105,7 @@ func (f Facts) clone() Facts {
 		f.NodePools[i].Labels = maps.Clone(pool.Labels)
 		f.NodePools[i].Zones = slices.Clone(pool.Zones)
 		f.NodePools[i].InstanceTypes = slices.Clone(pool.InstanceTypes)
-		f.NodePools[i].Memory = pool.Memory.DeepCopy()
+		f.NodePools[i].Memory, f.NodePools[i].Swap = pool.Memory.DeepCopy(), pool.Swap.DeepCopy()
 	}
 	return f
 }
@@ -120,8 +130,11 @@ func validatePools(errs *valid.Errors, at *field.Path, pools []NodePool) {
 		}
 		errs.Labels(at.Child("Labels"), pool.Labels)
 		errs.NotNegative(at.Child("CPUs"), pool.CPUs)
-		if pool.Memory.Sign() < 0 {
-			errs.Invalid(at.Child("Memory"), pool.Memory.String(), "must not be negative")
+		errs.Amount(at.Child("Memory"), pool.Memory)
+		errs.Amount(at.Child("Swap"), pool.Swap)
+		valid.OneOf(errs, at.Child("OS"), pool.OS, AL2023, Bottlerocket)
+		if _, number, _ := strings.Cut(pool.Runtime, "://"); pool.Runtime != "" && version.Minor(number) == "" {
+			errs.Invalid(at.Child("Runtime"), pool.Runtime, `write it as a Node reports it, such as "containerd://2.1.4"`)
 		}
 		errs.NotNegative(at.Child("Max"), pool.Max)
 		errs.NotNegative(at.Child("MaxPods"), pool.MaxPods)

@@ -29,8 +29,15 @@ type Machines struct {
 	Kernel        string
 	InstanceTypes []string
 	MaxPods       int
+	OS            corbel.NodeOS
+	// Runtime is such as "containerd://2.1.4".
+	Runtime  string
+	CgroupV1 bool
+	CPUs     int
+	// Memory and Swap are in bytes.
+	Memory, Swap int64
 
-	KernelAt, InstanceTypesAt, MaxPodsAt rule.Location
+	KernelAt, InstanceTypesAt, MaxPodsAt, RuntimeAt rule.Location
 }
 
 // ComputeTypeLabel says what runs an EKS node, unless it is an ordinary EC2 instance.
@@ -63,6 +70,8 @@ func declaredMachines(pool corbel.NodePool, index int, at func(corbel.Path) rule
 		Kernel: pool.Kernel, KernelAt: field(".Kernel"),
 		InstanceTypes: pool.InstanceTypes, InstanceTypesAt: field(".InstanceTypes"),
 		MaxPods: pool.MaxPods, MaxPodsAt: field(".MaxPods"),
+		Runtime: pool.Runtime, RuntimeAt: field(".Runtime"),
+		OS: pool.OS, CgroupV1: pool.CgroupV1, CPUs: pool.CPUs, Memory: pool.Memory.Value(), Swap: pool.Swap.Value(),
 	}
 }
 
@@ -80,10 +89,21 @@ func (f *Facts) readNodes(in *rule.Input) {
 }
 
 func (f *Facts) machinesOf(node rule.Typed[corev1.Node]) Machines {
+	info, capacity := node.Value.Status.NodeInfo, node.Value.Status.Capacity
 	m := Machines{
 		Name: "node " + node.Value.Name, At: rule.At(node.Object, ""), Node: node.Value, Labels: node.Value.Labels, Count: 1,
-		Kernel: node.Value.Status.NodeInfo.KernelVersion, KernelAt: rule.At(node.Object, "status.nodeInfo.kernelVersion"),
-		MaxPods: int(node.Value.Status.Capacity.Pods().Value()), MaxPodsAt: rule.At(node.Object, "status.capacity.pods"),
+		Kernel: info.KernelVersion, KernelAt: rule.At(node.Object, "status.nodeInfo.kernelVersion"),
+		MaxPods: int(capacity.Pods().Value()), MaxPodsAt: rule.At(node.Object, "status.capacity.pods"),
+		Runtime: info.ContainerRuntimeVersion, RuntimeAt: rule.At(node.Object, "status.nodeInfo.containerRuntimeVersion"),
+		CPUs: int(capacity.Cpu().Value()), Memory: capacity.Memory().Value(),
+	}
+	for prefix, os := range map[string]corbel.NodeOS{"Amazon Linux 2023": corbel.AL2023, "Bottlerocket": corbel.Bottlerocket} {
+		if strings.HasPrefix(info.OSImage, prefix) {
+			m.OS = os
+		}
+	}
+	if info.Swap != nil && info.Swap.Capacity != nil {
+		m.Swap = *info.Swap.Capacity
 	}
 	if m.MaxPods == 0 {
 		m.MaxPods, m.MaxPodsAt = int(node.Value.Status.Allocatable.Pods().Value()), rule.At(node.Object, "status.allocatable.pods")
