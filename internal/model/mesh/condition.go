@@ -92,6 +92,22 @@ func (c Condition) NeedsCertificate() bool {
 	return slices.Contains([]string{SourcePrincipal, sourceNamespace, sourceAccount, sourceDomain}, c.Key)
 }
 
+// Namespaces returns those of the callers that it admits by name, in a policy of a namespace.
+func (c Condition) Namespaces(own string) (namespaces []string) {
+	for _, value := range c.Values {
+		switch parts := strings.Split(value, "/"); {
+		case c.Not:
+		case c.Key == SourcePrincipal && len(parts) > 2:
+			namespaces = append(namespaces, parts[2])
+		case c.Key == sourceNamespace, c.Key == sourceAccount && len(parts) > 1:
+			namespaces = append(namespaces, parts[0])
+		case c.Key == sourceAccount:
+			namespaces = append(namespaces, own)
+		}
+	}
+	return namespaces
+}
+
 func (c Condition) holds(in *rule.Input, policyNamespace string, call Call) match.Truth {
 	has := match.Some(c.Values, func(value string) match.Truth {
 		if match.IsVariable(value) {

@@ -8,6 +8,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/catalog"
+	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/model/service"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -55,24 +56,50 @@ func Visible(object corbel.Object, namespace string) bool {
 	return len(to) == 0 || slices.Contains(to, "*") || slices.Contains(to, namespace) || slices.Contains(to, ".") && object.GetNamespace() == namespace
 }
 
-// RulesFor returns the DestinationRules of a [Host], those for it alone first.
-func RulesFor(in *rule.Input, host string) []corbel.Object {
-	type index struct {
-		exact     map[string][]corbel.Object
-		wildcards []corbel.Object
-	}
-	hostOf := func(o corbel.Object) string { return Host(tree.As[string](o.Object, "spec", "host"), o.GetNamespace()) }
-	rules := rule.Shared(in, func(in *rule.Input) index {
-		rules := index{exact: map[string][]corbel.Object{}}
+type destinationRules struct {
+	exact, byService map[string][]corbel.Object
+	wildcards        []corbel.Object
+	variable         []corbel.Object
+}
+
+func hostOf(o corbel.Object) string {
+	return Host(tree.As[string](o.Object, "spec", "host"), o.GetNamespace())
+}
+
+func destinationRulesOf(in *rule.Input) destinationRules {
+	return rule.Shared(in, func(in *rule.Input) destinationRules {
+		rules := destinationRules{exact: map[string][]corbel.Object{}, byService: map[string][]corbel.Object{}}
 		for _, object := range in.Objects(DestinationRule) {
-			if host := hostOf(object); strings.HasPrefix(host, "*") {
+			switch host := hostOf(object); {
+			case match.IsVariable(host):
+				rules.variable = append(rules.variable, object)
+			case strings.HasPrefix(host, "*"):
 				rules.wildcards = append(rules.wildcards, object)
-			} else {
-				rules.exact[host] = append(rules.exact[host], object)
+			default:
+				ref, _ := ServiceRef(host)
+				rules.exact[host], rules.byService[ref.Name] = append(rules.exact[host], object), append(rules.byService[ref.Name], object)
 			}
 		}
 		return rules
 	})
+}
+
+// PossibleRules returns the DestinationRules that may be a [Host]'s once namespaces and variables are filled in.
+func PossibleRules(in *rule.Input, host string) []corbel.Object {
+	rules := destinationRulesOf(in)
+	ref, isService := ServiceRef(host)
+	if !isService {
+		return rules.variable
+	}
+	return slices.Concat(rules.variable, slices.DeleteFunc(slices.Clone(rules.byService[ref.Name]), func(o corbel.Object) bool {
+		other, _ := ServiceRef(hostOf(o))
+		return (ref.Namespace == "") == (other.Namespace == "")
+	}))
+}
+
+// RulesFor returns the DestinationRules of a [Host], those for it alone first.
+func RulesFor(in *rule.Input, host string) []corbel.Object {
+	rules := destinationRulesOf(in)
 	wider := slices.DeleteFunc(slices.Clone(rules.wildcards), func(o corbel.Object) bool { return !Covers(hostOf(o), host) })
 	slices.SortStableFunc(wider, func(a, b corbel.Object) int { return cmp.Compare(len(hostOf(b)), len(hostOf(a))) })
 	return slices.Concat(rules.exact[host], wider)

@@ -99,6 +99,9 @@ func (r Release) Ambient() chart.Value {
 	if r.Known == catalog.IstioCNI {
 		return r.fromProfile("ambient.enabled", r.either("profile"), "ambient")
 	}
+	if older := r.Value("env.PILOT_ENABLE_AMBIENT_CONTROLLERS"); older.On() { // Until 1.21.
+		return older
+	}
 	return r.fromProfile("env.PILOT_ENABLE_AMBIENT", r.either("profile"), "ambient")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
+	"github.com/corbel-sdk/corbel/internal/model/chart"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -84,7 +85,7 @@ func InIstio(in *rule.Input, w *workload.Workload) Member {
 		return Member{Proxy: Sidecar, At: at}
 	}
 	switch pod := w.Pod.Labels[meshkeys.DataplaneMode]; {
-	case w.Namespace.Name == "kube-system":
+	case slices.Contains(enrolmentOf(in).neverAmbient, w.Namespace.Name):
 	case pod == "ambient":
 		return Member{Proxy: Ambient, At: AtPod(w, "labels", meshkeys.DataplaneMode)}
 	case pod != "none" && w.Namespace.Labels[meshkeys.DataplaneMode] == "ambient":
@@ -94,7 +95,7 @@ func InIstio(in *rule.Input, w *workload.Workload) Member {
 }
 
 func isGatewayPod(w *workload.Workload) bool {
-	return w.Pod.Annotations["inject.istio.io/templates"] == "gateway" || slices.ContainsFunc(w.Pod.Spec.Containers, func(c corev1.Container) bool {
+	return strings.Contains(w.Pod.Annotations["inject.istio.io/templates"], "gateway") || slices.ContainsFunc(w.Pod.Spec.Containers, func(c corev1.Container) bool {
 		return c.Name == "istio-proxy" && len(c.Args) > 1 && (c.Args[1] == "router" || c.Args[1] == "waypoint")
 	})
 }
@@ -107,8 +108,9 @@ func hasContainer(w *workload.Workload, name string) bool {
 func injectedBy(in *rule.Input, w *workload.Workload) (rule.Location, bool) {
 	own := cmp.Or(w.Pod.Labels[meshkeys.Inject], w.Pod.Annotations[meshkeys.Inject])
 	injection, hasInjection := w.Namespace.Labels[meshkeys.Injection]
+	settings := enrolmentOf(in)
 	switch {
-	case own == "false" || slices.Contains(neverInjected, w.Namespace.Name):
+	case own == "false" || slices.Contains(neverInjected, w.Namespace.Name) || own != "true" && settings.spares(w):
 		return rule.Location{}, false
 	case hasInjection:
 		return AtLabel(w.Namespace.Object, meshkeys.Injection), injection == "enabled"
@@ -119,30 +121,51 @@ func injectedBy(in *rule.Input, w *workload.Workload) (rule.Location, bool) {
 	case w.Pod.Labels[meshkeys.Inject] == "true":
 		return AtPod(w, "labels", meshkeys.Inject), true
 	}
-	everywhere := injectsEverywhere(in)
-	return everywhere.at, everywhere.on && w.Namespace.Defined
+	return settings.everywhere.At, settings.everywhere.On() && w.Namespace.Defined
 }
 
-type byDefault struct {
-	on bool
-	at rule.Location
+// enrolment is what Istio's charts say of pods that do not speak for themselves.
+type enrolment struct {
+	everywhere    chart.Value
+	optIn         bool
+	never, always []any
+	neverAmbient  []string
 }
 
-func injectsEverywhere(in *rule.Input) byDefault {
-	return rule.Shared(in, func(in *rule.Input) byDefault {
+func (e *enrolment) spares(w *workload.Workload) bool {
+	matches := func(selector any) bool {
+		return len(tree.As[tree.Map](selector)) > 0 && selects(selector, w.Pod.Labels)
+	}
+	return slices.ContainsFunc(e.never, matches) || e.optIn && !slices.ContainsFunc(e.always, matches)
+}
+
+func enrolmentOf(in *rule.Input) *enrolment {
+	return rule.Shared(in, func(in *rule.Input) *enrolment {
+		e := &enrolment{neverAmbient: []string{"kube-system"}}
 		for _, istiod := range Istio(in, catalog.Istiod) {
 			if value := istiod.Value("sidecarInjectorWebhook.enableNamespacesByDefault"); value.On() {
-				return byDefault{true, value.At}
+				e.everywhere = value
 			}
 		}
-		return byDefault{}
+		if c, installed := IstioOf(in); installed {
+			e.optIn = c.Istiod.Value("global.proxy.autoInject").Is("disabled")
+			e.never = tree.As[[]any](c.Istiod.Value("sidecarInjectorWebhook.neverInjectSelector").Value)
+			e.always = tree.As[[]any](c.Istiod.Value("sidecarInjectorWebhook.alwaysInjectSelector").Value)
+		}
+		for _, plugin := range Istio(in, catalog.IstioCNI) {
+			if excluded := plugin.Value("excludeNamespaces"); excluded.Set {
+				e.neverAmbient = Texts(excluded.Value)
+			}
+		}
+		return e
 	})
 }
 
 // InLinkerd follows Linkerd's injector, for which the pod's annotation wins over its namespace's.
 func InLinkerd(w *workload.Workload) Member {
 	value, at := Annotation(w, LinkerdInject)
-	if (value == "enabled" || value == "ingress") && !w.Pod.Spec.HostNetwork && w.Namespace.Name != "kube-system" {
+	unseen := w.Namespace.Name == "kube-system" || w.Namespace.Name == "cert-manager" || w.Namespace.Labels["config.linkerd.io/admission-webhooks"] == "disabled"
+	if (value == "enabled" || value == "ingress") && !w.Pod.Spec.HostNetwork && !unseen {
 		return Member{Proxy: Linkerd, At: at}
 	}
 	return Member{}
@@ -187,7 +210,7 @@ func ListsPort(list string, port int32) bool {
 		from, to, _ := strings.Cut(strings.TrimSpace(item), "-")
 		first, _ := strconv.Atoi(from)
 		last, _ := strconv.Atoi(cmp.Or(to, from))
-		if first <= int(port) && int(port) <= last {
+		if 0 < first && first <= int(port) && int(port) <= last {
 			return true
 		}
 	}

@@ -43,11 +43,12 @@ func MutualTLS(in *rule.Input, w *workload.Workload, port int32) Setting {
 		return policies
 	})
 	var settings []Setting
-	own := policies[w.Namespace.Name]
-	if i := slices.IndexFunc(own, func(s Subject) bool { return s.Labels != nil && s.Selects(w, w.Namespace.Name) }); i >= 0 {
+	own, root := policies[w.Namespace.Name], RootNamespace(in)
+	// Istio ignores one with a selector in the root namespace.
+	if i := slices.IndexFunc(own, func(s Subject) bool { return s.Labels != nil && s.Selects(w, w.Namespace.Name) }); i >= 0 && w.Namespace.Name != root {
 		settings = append(settings, settingAt(own[i].Object, "spec", "portLevelMtls", strconv.Itoa(int(port)), "mode"), settingAt(own[i].Object, "spec", "mtls", "mode"))
 	}
-	for _, wide := range [][]Subject{own, policies[RootNamespace(in)]} {
+	for _, wide := range [][]Subject{own, policies[root]} {
 		if i := slices.IndexFunc(wide, func(s Subject) bool { return s.Labels == nil }); i >= 0 {
 			settings = append(settings, settingAt(wide[i].Object, "spec", "mtls", "mode"))
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/model/chart"
 	"github.com/corbel-sdk/corbel/internal/model/cilium"
+	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -39,11 +40,22 @@ func IstioOf(in *rule.Input) (IstioCluster, bool) {
 // Name is what a message calls the cluster.
 func (c IstioCluster) Name() string { return cmp.Or(c.Facts().Name, c.Istiod.ClusterName().Text()) }
 
+// Reads reports whether istiod takes a Secret for the way to another cluster.
+func (c IstioCluster) Reads(secret corbel.Object) bool {
+	return secret.GetLabels()[meshkeys.RemoteCluster] == "true" && c.Beside(secret)
+}
+
+// Beside reports whether an object is, or may be put, in istiod's namespace.
+func (c IstioCluster) Beside(object corbel.Object) bool {
+	own, other := c.Istiod.Namespace, object.GetNamespace()
+	return own == "" || other == "" || match.Equal(own, other) != match.No
+}
+
 // RemoteSecrets returns, by the name of the cluster that each leads to, the Secrets that istiod reads.
 func (c IstioCluster) RemoteSecrets() map[string]corbel.Object {
 	secrets := map[string]corbel.Object{}
 	for _, object := range c.Objects(gvk.Secret) {
-		if object.GetLabels()[meshkeys.RemoteCluster] == "true" && cmp.Or(object.GetNamespace(), c.Istiod.Namespace) == c.Istiod.Namespace {
+		if c.Reads(object) {
 			for _, key := range SecretKeys(object) {
 				secrets[key] = object
 			}

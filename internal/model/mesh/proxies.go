@@ -2,6 +2,7 @@ package mesh
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
@@ -57,12 +59,12 @@ func NameOf(w *workload.Workload) corbel.Workload {
 
 func proxyOf(in *rule.Input, g rule.Typed[gatewayv1.Gateway]) *workload.Workload {
 	name, class := g.Value.Name, string(g.Value.Spec.GatewayClassName)
-	switch class {
-	case "istio":
-		name += "-istio"
-	case meshkeys.WaypointClass, meshkeys.EastWestClass:
-	default:
+	controller, managed := map[string]string{"istio": "gateway", meshkeys.WaypointClass: "mesh", meshkeys.EastWestClass: "eastwest"}[class]
+	if !managed {
 		return nil
+	}
+	if class == "istio" {
+		name += "-istio"
 	}
 	name = cmp.Or(g.Value.Annotations["gateway.istio.io/name-override"], name)
 	own := labels.Set(g.Value.Labels)
@@ -72,14 +74,41 @@ func proxyOf(in *rule.Input, g rule.Typed[gatewayv1.Gateway]) *workload.Workload
 			own[string(key)] = string(value)
 		}
 	}
+	own = labels.Merge(labels.Set{meshkeys.Inject: "false", meshkeys.DataplaneMode: "none", canonicalName: name, canonicalRevision: "latest"}, own)
 	container := corev1.Container{Name: "istio-proxy"}
 	for _, listener := range g.Value.Spec.Listeners {
 		container.Ports = append(container.Ports, corev1.ContainerPort{ContainerPort: listener.Port})
 	}
 	return &workload.Workload{Object: g.Object, Namespace: workload.NamespaceOf(in, g.Value.Namespace), Pod: corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Merge(own, labels.Set{
-			meshkeys.GatewayName: g.Value.Name, "gateway.networking.k8s.io/gateway-class-name": class, "service.istio.io/canonical-name": name,
+			meshkeys.GatewayName: g.Value.Name, "gateway.networking.k8s.io/gateway-class-name": class,
+			"gateway.istio.io/managed": "istio.io-" + controller + "-controller",
 		})},
 		Spec: corev1.PodSpec{ServiceAccountName: cmp.Or(g.Value.Annotations["gateway.istio.io/service-account"], name), Containers: []corev1.Container{container}},
 	}}
+}
+
+// HasGatewayChart reports whether Istio's gateway chart puts pods in a namespace, which are no workload of the input.
+func HasGatewayChart(in *rule.Input, namespace string) bool {
+	return slices.ContainsFunc(Istio(in, catalog.IstioGateway), func(r Release) bool { return r.Namespace == namespace })
+}
+
+// OnlyGateways reports whether a namespace has Istio's gateways and no other pods. Its
+// label then says nothing of sidecars or ztunnel, as a gateway has neither.
+func OnlyGateways(in *rule.Input, namespace string) bool {
+	workloads := WorkloadsOf(in).ByNamespace[namespace]
+	return (len(workloads) > 0 || HasGatewayChart(in, namespace)) && !HasOtherChart(in, namespace) &&
+		!slices.ContainsFunc(workloads, func(w *workload.Workload) bool { return InIstio(in, w).Proxy != Gateway })
+}
+
+// HasOtherChart reports whether a chart that is not Istio's is installed in a namespace.
+func HasOtherChart(in *rule.Input, namespace string) bool {
+	type namespaces map[string]bool
+	return rule.Shared(in, func(in *rule.Input) namespaces {
+		found := namespaces{}
+		for _, release := range in.Releases() {
+			found[release.Namespace] = found[release.Namespace] || !catalog.Identify(release).IsIstio()
+		}
+		return found
+	})[namespace]
 }

@@ -23,8 +23,10 @@ type Trust struct {
 	// Chain starts with the issuer.
 	Chain []*x509.Certificate
 	// OwnRoot says that it is known to make a root for itself.
-	OwnRoot           bool
-	RootsAt, IssuerAt rule.Location
+	OwnRoot bool
+	// MoreRoots says that it believes some that cannot be read, and Federates that it lists some beside its issuer's.
+	MoreRoots, Federates bool
+	RootsAt, IssuerAt    rule.Location
 }
 
 // SecretText returns a key of a Secret, with its place. Found is false if the Secret lacks it.
@@ -53,24 +55,43 @@ func certificatesOf(value chart.Value) []*x509.Certificate {
 	return certificates
 }
 
+// SecretTrust returns that of a Secret "cacerts" alone.
+func SecretTrust(object corbel.Object) Trust {
+	t := Trust{Mesh: "Istio"}
+	if _, _, ofCertManager := SecretText(object, "tls.crt"); ofCertManager {
+		t.Roots, t.RootsAt = certificatesIn(object, "ca.crt")
+		t.Chain, t.IssuerAt = certificatesIn(object, "tls.crt")
+		return t
+	}
+	t.Roots, t.RootsAt = certificatesIn(object, immutable.RootsKey)
+	t.Chain, t.IssuerAt = certificatesIn(object, "ca-cert.pem")
+	if above, _ := certificatesIn(object, "cert-chain.pem"); len(t.Chain) > 0 {
+		t.Chain = append(t.Chain, above...)
+	}
+	return t
+}
+
 // IstioTrust returns that of the Secret "cacerts", with the roots in istiod's values.
 func IstioTrust(in *rule.Input) Trust {
 	t := Trust{Mesh: "Istio"}
+	c, installed := IstioOf(in)
 	for _, object := range in.Objects(gvk.Secret) {
-		if object.GetName() == immutable.CASecret {
-			t.Roots, t.RootsAt = certificatesIn(object, immutable.RootsKey, "ca.crt")
-			t.Chain, t.IssuerAt = certificatesIn(object, "ca-cert.pem", "tls.crt")
-			above, _ := certificatesIn(object, "cert-chain.pem")
-			t.Chain = append(t.Chain, above...)
+		if object.GetName() == immutable.CASecret && (!installed || c.Beside(object)) {
+			t = SecretTrust(object)
 		}
 	}
+	// Where cert-manager issues, the values are taken to list its root too.
+	maker, made := secret.Maker(in, corbel.Ref{Kind: gvk.Secret.Kind, Namespace: c.Istiod.Namespace, Name: immutable.CASecret})
+	t.MoreRoots = len(t.Roots) == 0 && (!made || maker.GetKind() == gvk.Secret.Kind)
 	for _, istiod := range Istio(in, catalog.Istiod) {
 		more := istiod.Value("meshConfig.caCertificates")
+		t.MoreRoots, t.Federates = t.MoreRoots || !more.Known, t.Federates || !more.Off()
 		for _, entry := range tree.As[[]any](more.Value) {
 			if len(t.Roots) == 0 {
 				t.RootsAt = more.At
 			}
-			t.Roots = slices.Concat(t.Roots, certificatesOf(chart.Value{Value: tree.As[string](entry, "pem")}))
+			listed := certificatesOf(chart.Value{Value: tree.As[string](entry, "pem")})
+			t.Roots, t.MoreRoots = slices.Concat(t.Roots, listed), t.MoreRoots || len(listed) == 0
 		}
 		_, made := secret.Maker(in, corbel.Ref{Kind: gvk.Secret.Kind, Namespace: istiod.Namespace, Name: immutable.CASecret})
 		if in.Complete() && !made && !secret.MayBeMade(in, istiod.Namespace) && istiod.Value("global.caAddress").Off() && istiod.Remote().Off() {

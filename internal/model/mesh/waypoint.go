@@ -9,6 +9,7 @@ import (
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
+	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/model/service"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -27,6 +28,8 @@ type Use struct {
 	At rule.Location
 	// Pods is nil if the waypoint is not in the input.
 	Pods *workload.Workload
+	// traffic is what it is for, by its own label or its class's.
+	traffic string
 }
 
 // UseIn reads the labels of a Service, a pod or a namespace. A label that opts out gives a zero Use.
@@ -36,13 +39,19 @@ func UseIn(in *rule.Input, set map[string]string, namespace string, at rule.Loca
 		return Use{}, labelled
 	}
 	ref := corbel.Ref{Group: gvk.GatewayGroup, Kind: gvk.Gateway.Kind, Namespace: cmp.Or(set[meshkeys.WaypointNamespace], namespace), Name: name}
-	return Use{Waypoint: ref, At: at, Pods: WorkloadsOf(in).ByGateway[ref]}, true
+	use = Use{Waypoint: ref, At: at, Pods: WorkloadsOf(in).ByGateway[ref]}
+	if use.Pods != nil {
+		use.traffic = use.Pods.Object.GetLabels()[meshkeys.WaypointFor]
+	}
+	if class, found := in.Object(corbel.Ref{Group: gvk.GatewayGroup, Kind: gvk.GatewayClass.Kind, Name: meshkeys.WaypointClass}); found {
+		use.traffic = cmp.Or(use.traffic, class.GetLabels()[meshkeys.WaypointFor])
+	}
+	return use, true
 }
 
 // Takes reports whether the waypoint, which is in the input, is for a kind of traffic.
 func (u Use) Takes(traffic string) bool {
-	stated := cmp.Or(u.Pods.Object.GetLabels()[meshkeys.WaypointFor], ForServices)
-	return stated == traffic || stated == "all"
+	return cmp.Or(u.traffic, ForServices) == traffic || u.traffic == "all" || match.IsVariable(u.traffic)
 }
 
 // Admits reports whether the waypoint, which is in the input, may serve a namespace.

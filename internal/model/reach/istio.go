@@ -91,7 +91,7 @@ func (j *journey) istio() {
 	// A tunnel is always mutual TLS. A gateway takes its callers as they come.
 	tunnelled := from.IsIstio() && j.to.Proxy != mesh.Gateway && (from == mesh.Ambient || from == mesh.Waypoint || j.to.Proxy == mesh.Ambient)
 	mutual := tunnelled || from.IsIstio() && j.to.Proxy == mesh.Sidecar && (told.Value == meshTLS || told.Value == "" && mode.Value != mesh.Disabled)
-	call := mesh.Call{From: endpoint(caller, ""), Port: j.Port, ByZtunnel: j.to.Proxy == mesh.Ambient}
+	call := mesh.Call{From: j.endpoint(caller, ""), Port: j.Port, ByZtunnel: j.to.Proxy == mesh.Ambient}
 	if mutual {
 		call.Account = caller.Account()
 	}

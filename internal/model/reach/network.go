@@ -14,7 +14,7 @@ import (
 
 // network judges one hop as the CNI sees it, which can read a request only in plain text.
 func (j *journey) network(from, to *workload.Workload, port int32, plain bool) {
-	flow := netpol.Flow{From: endpoint(from, ""), To: endpoint(to, j.Host), Protocol: j.Protocol, Port: port}
+	flow := netpol.Flow{From: j.endpoint(from, ""), To: j.endpoint(to, j.Host), Protocol: j.Protocol, Port: port}
 	if plain {
 		flow.Request = &j.Request
 	}

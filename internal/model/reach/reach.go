@@ -128,20 +128,12 @@ func (j *journey) follow() {
 
 // bypass takes an end out of the mesh if its proxy is told to leave the port alone.
 func (j *journey) bypass() {
-	skips := func(w *workload.Workload, m *mesh.Member, ofIstio, ofLinkerd string) {
-		list := ""
-		switch m.Proxy {
-		case mesh.Sidecar:
-			list = w.Pod.Annotations[ofIstio]
-		case mesh.Linkerd:
-			list, _ = mesh.Annotation(w, ofLinkerd)
-		}
-		if mesh.ListsPort(list, j.Port) {
-			*m = mesh.Member{}
-		}
+	if mesh.SkipsOutbound(j.in, j.From, j.from.Proxy, j.Port) {
+		j.from = mesh.Member{}
 	}
-	skips(j.From, &j.from, meshkeys.ExcludeOutbound, "config.linkerd.io/skip-outbound-ports")
-	skips(j.To, &j.to, meshkeys.ExcludeInbound, "config.linkerd.io/skip-inbound-ports")
+	if mesh.SkipsInbound(j.in, j.To, j.to.Proxy, j.Port) || j.to.Proxy == mesh.Ambient && !j.from.Proxy.IsIstio() && mesh.TakesPlainText(j.To) {
+		j.to = mesh.Member{}
+	}
 }
 
 func (j *journey) egress() {
@@ -159,7 +151,7 @@ func (j *journey) egress() {
 }
 
 func (j *journey) linkerd() {
-	call := mesh.Call{From: endpoint(j.From, ""), To: netpol.PodOf(j.To), Port: j.Port, Request: j.Request}
+	call := mesh.Call{From: j.endpoint(j.From, ""), To: netpol.PodOf(j.To), Port: j.Port, Request: j.Request}
 	port := j.Port
 	if j.from.Proxy == mesh.Linkerd {
 		if call.Account = j.From.Account(); mesh.LinkerdOpaque(j.in, j.To, j.Port) {
@@ -182,11 +174,11 @@ func locate(object corbel.Object, path corbel.Path) rule.Location {
 	return rule.At(object, path)
 }
 
-func endpoint(w *workload.Workload, host string) netpol.Endpoint {
+func (j *journey) endpoint(w *workload.Workload, host string) netpol.Endpoint {
 	if w == nil {
 		return netpol.Endpoint{Role: netpol.Outside, Name: host}
 	}
-	return netpol.PodOf(w)
+	return mesh.PodOf(j.in, w)
 }
 
 func name(w *workload.Workload) string {
