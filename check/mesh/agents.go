@@ -46,7 +46,10 @@ func usesCNI(in *rule.Input, proxy model.Proxy) chart.Value {
 
 // members returns each way in which a namespace's pods are enrolled, by it or by themselves.
 func members(in *rule.Input, namespace string) []model.Member {
-	found := []model.Member{model.NamespaceProxy(in, namespace)}
+	var found []model.Member
+	if !model.OnlyGateways(in, namespace) {
+		found = append(found, model.NamespaceProxy(in, namespace))
+	}
 	for _, w := range model.WorkloadsOf(in).ByNamespace[namespace] {
 		if m := model.MemberOf(in, w); !slices.ContainsFunc(found, func(other model.Member) bool { return other.Proxy == m.Proxy }) {
 			found = append(found, m)
@@ -69,7 +72,7 @@ Without the mesh's CNI plugin, each pod redirects its own traffic, which takes N
 					p.Report(rule.Finding{
 						At: at, Message: fmt.Sprintf("the level %s refuses the init container of a pod that is %s", level, m.Proxy),
 						Why: "no such pod can be made", Fix: fmt.Sprintf("install the mesh's CNI plugin, and set %s", plugin.At.Field),
-						Related: see(plugin.At, "the plugin is switched on here"),
+						Related: see(plugin.At, "this leaves the plugin off"),
 					})
 				}
 			}

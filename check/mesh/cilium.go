@@ -168,7 +168,7 @@ Neither works across a ClusterMesh. A rule that requires authentication drops al
 					p.Report(rule.Finding{
 						At: rule.At(r.Policy.Object, mode), Message: "this rule requires authentication, which Cilium has switched off",
 						Why: "all that it allows is dropped", Fix: "set authentication.enabled and authentication.mutual.spire.enabled, or drop the requirement and encrypt",
-						Related: see(spire.At, "it is switched on here"),
+						Related: see(spire.At, "this is the switch"),
 					})
 				}
 			}

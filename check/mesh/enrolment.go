@@ -59,8 +59,16 @@ var enrolmentConflict = rule.Rule{
 
 Of a namespace's labels, istio-injection wins over istio.io/rev, and both over ambient mode. No mesh takes a pod on the node's network. Linkerd reads an annotation, not a label.`,
 	Run: func(p *rule.Pass) {
-		asLabel := func(at rule.Location) {
-			p.Report(rule.Finding{At: at, Message: model.LinkerdInject + " is a label", Why: "Linkerd ignores it, so the pods get no proxy", Fix: "make it an annotation"})
+		// A label that agrees with what the annotations do is only for selectors.
+		asLabel := func(at rule.Location, label, annotation string) {
+			injects := func(value string) bool { return value == "enabled" || value == "ingress" }
+			finding := rule.Finding{At: at, Message: model.LinkerdInject + " is a label", Why: "Linkerd ignores it, so the pods get no proxy", Fix: "make it an annotation"}
+			if label == "disabled" && injects(annotation) {
+				finding.Why = "Linkerd ignores it, so the pods get a proxy"
+			} else if !injects(label) || annotation != "" {
+				return
+			}
+			p.Report(finding)
 		}
 		for _, namespace := range p.Objects(gvk.Namespace) {
 			labels := namespace.GetLabels()
@@ -74,13 +82,12 @@ Of a namespace's labels, istio-injection wins over istio.io/rev, and both over a
 					Why: "the pods get a sidecar that it does not ask for", Fix: "keep one of " + strings.Join(markers, " and "),
 				})
 			}
-			if labels[model.LinkerdInject] != "" && namespace.GetAnnotations()[model.LinkerdInject] == "" {
-				asLabel(model.AtLabel(namespace, model.LinkerdInject))
-			}
+			asLabel(model.AtLabel(namespace, model.LinkerdInject), labels[model.LinkerdInject], namespace.GetAnnotations()[model.LinkerdInject])
 		}
 		for _, w := range workload.All(p.Input) {
-			if w.Pod.Labels[model.LinkerdInject] != "" && w.Pod.Annotations[model.LinkerdInject] == "" {
-				asLabel(model.AtPod(w, "labels", model.LinkerdInject))
+			if label := w.Pod.Labels[model.LinkerdInject]; label != "" {
+				annotation, _ := model.Annotation(w, model.LinkerdInject)
+				asLabel(model.AtPod(w, "labels", model.LinkerdInject), label, annotation)
 			}
 			onPodNetwork := *w
 			onPodNetwork.Pod.Spec.HostNetwork = false
@@ -108,7 +115,8 @@ A label may also name a tag. Tags can be made outside the charts, so for a label
 		report := func(severity rule.Severity, at rule.Location, name, why string, have []string) {
 			if name != "" && !slices.Contains(have, name) && !match.IsVariable(name) {
 				p.Report(rule.Finding{
-					Severity: severity, At: at, Message: fmt.Sprintf("no istiod is revision %s", name), Why: why, Fix: "use one of " + strings.Join(have, ", "),
+					Severity: severity, At: at, Message: "no istiod answers to the revision " + name, Why: why,
+					Fix: "install or tag that revision, or use one of: " + strings.Join(slices.Compact(slices.Sorted(slices.Values(have))), ", "),
 				})
 			}
 		}
@@ -124,14 +132,18 @@ A label may also name a tag. Tags can be made outside the charts, so for a label
 		named := slices.Concat(revisions, tags)
 		const uninjected = "the pods get no sidecar"
 		for _, object := range slices.Concat(p.Objects(gvk.Namespace), p.Objects(gvk.Gateway)) {
-			if labels := object.GetLabels(); labels[meshkeys.Injection] == "enabled" {
+			if labels := object.GetLabels(); labels[meshkeys.Injection] == "enabled" && object.GetKind() == gvk.Namespace.Kind {
 				report(ifAbsent(p), model.AtLabel(object, meshkeys.Injection), meshkeys.DefaultRevision, uninjected, named)
 			} else {
 				report(ifAbsent(p), model.AtLabel(object, meshkeys.Revision), labels[meshkeys.Revision], "no control plane serves its pods", named)
 			}
 		}
 		for _, w := range workload.All(p.Input) {
-			report(ifAbsent(p), model.AtPod(w, "labels", meshkeys.Revision), w.Pod.Labels[meshkeys.Revision], uninjected, named)
+			// The label is idle on a pod that opts out, or whose namespace decides.
+			at := model.AtPod(w, "labels", meshkeys.Revision)
+			if m := model.InIstio(p.Input, w); m.At == at || m.Proxy == model.Gateway && w.Pod.Labels[meshkeys.Inject] != "false" {
+				report(ifAbsent(p), at, w.Pod.Labels[meshkeys.Revision], uninjected, named)
+			}
 		}
 	},
 }
@@ -167,7 +179,7 @@ Such are a Sidecar, an EnvoyFilter, a RequestAuthentication with a selector, and
 			}
 		}
 		for _, object := range slices.Concat(p.Objects(model.SidecarScope), p.Objects(model.EnvoyFilter)) {
-			report(object, "", "a "+object.GetKind(), "remove it, or give the pods sidecars")
+			report(object, "", "this "+object.GetKind(), "remove it, or give the pods sidecars")
 		}
 		for _, object := range p.Objects(model.RequestAuthentication) {
 			report(object, "", "a RequestAuthentication for pods", "attach it with targetRefs to a Service that has a waypoint")
@@ -183,7 +195,7 @@ Such are a Sidecar, an EnvoyFilter, a RequestAuthentication with a selector, and
 // onlyAmbient reports whether all the pods that an object is for are ambient, and returns what enrols one.
 func onlyAmbient(in *rule.Input, subject model.Subject) (at rule.Location, only bool) {
 	namespace := subject.Object.GetNamespace()
-	if len(subject.Targets) > 0 || namespace == model.RootNamespace(in) {
+	if len(subject.Targets) > 0 || namespace == model.RootNamespace(in) || subject.Labels == nil && model.HasGatewayChart(in, namespace) {
 		return at, false
 	}
 	if m := model.NamespaceProxy(in, namespace); subject.Labels == nil {

@@ -132,7 +132,7 @@ A sidecar, a gateway or a waypoint needs istiod on 15012, and Linkerd's proxy ne
 			member := model.MemberOf(p.Input, w)
 			plane, name, ports := controlPlaneOf(p.Input, member.Proxy)
 			for _, port := range ports {
-				if at, denied := deniedBy(p.Input, netpol.Egress, netpol.Flow{From: netpol.PodOf(w), To: plane, Protocol: corev1.ProtocolTCP, Port: port}); denied {
+				if at, denied := deniedBy(p.Input, netpol.Egress, netpol.Flow{From: model.PodOf(p.Input, w), To: plane, Protocol: corev1.ProtocolTCP, Port: port}); denied {
 					p.Report(rule.Finding{
 						At: at, Message: fmt.Sprintf("this policy keeps %s from %s on port %d", w.Object.Ref(), name, port),
 						Why: "its proxy gets no certificate, and the pods never become ready", Fix: fmt.Sprintf("allow egress to %s on TCP %v", name, ports),

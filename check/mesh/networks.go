@@ -31,7 +31,7 @@ func eastWestGateways(in *rule.Input) []corbel.Object {
 
 // networkGateways returns the releases of Istio's gateway chart that are for other networks.
 func networkGateways(in *rule.Input) []chart.Install {
-	return slices.DeleteFunc(chart.Of(in, catalog.IstioGateway), func(i chart.Install) bool { return i.Written("networkGateway").Off() })
+	return slices.DeleteFunc(chart.Of(in, catalog.IstioGateway), func(i chart.Install) bool { return i.Written("networkGateway").Text() == "" })
 }
 
 func labelOf(in *rule.Input, object corbel.Object) chart.Value {
@@ -70,7 +70,9 @@ istiod, ztunnel, the label of istiod's namespace and the east-west gateway must 
 		for _, ztunnel := range model.Istio(p.Input, catalog.Ztunnel) {
 			others = append(others, ztunnel.Network())
 		}
-		if namespace := workload.NamespaceOf(p.Input, c.Istiod.Namespace); namespace.Labels[meshkeys.Network] != "" || namespace.Defined && len(eastWestGateways(p.Input)) > 0 {
+		// The label alone does nothing while the mesh has one network.
+		namespace, idle := workload.NamespaceOf(p.Input, c.Istiod.Namespace), name.Off() && !c.Istiod.Ambient().On() && len(c.Peers())+len(networkGateways(p.Input)) == 0
+		if namespace.Labels[meshkeys.Network] != "" && !idle || namespace.Defined && len(eastWestGateways(p.Input)) > 0 {
 			others = append(others, labelOf(p.Input, namespace.Object))
 		}
 		for _, object := range eastWestGateways(p.Input) {
@@ -120,7 +122,7 @@ In ambient mode that is a Gateway of class istio-east-west that terminates HBONE
 		}
 		for _, install := range networkGateways(p.Input) {
 			endsTLS(install.Written("service.annotations"))
-			if kind := install.Written("service.type"); kind.Is("ClusterIP") && install.Written("service.externalIPs").Off() {
+			if kind, external := install.Written("service.type"), install.Written("service.externalIPs"); kind.Is("ClusterIP") && (external.Off() || external.Is("[]")) {
 				report(rule.Error, kind.At, "the gateway has no address outside the cluster", "make its Service a LoadBalancer")
 			}
 		}
@@ -128,7 +130,7 @@ In ambient mode that is a Gateway of class istio-east-west that terminates HBONE
 		spans := slices.ContainsFunc(c.Peers(), func(peer model.IstioCluster) bool { return differ(name, peer.Istiod.Network()) })
 		// The gateway of any cluster serves its whole network.
 		served := slices.ContainsFunc(append(c.Peers(), c), func(member model.IstioCluster) bool {
-			return same(name, member.Istiod.Network()) && hasEastWest(member.Input)
+			return !differ(name, member.Istiod.Network()) && hasEastWest(member.Input)
 		})
 		if spans && !served && c.Istiod.Value("global.meshNetworks").Off() {
 			report(ifAbsent(p), name.At, fmt.Sprintf("the mesh has several networks, and %q has no east-west gateway", name.Text()), "add one, as istio.Membership does")
@@ -141,8 +143,9 @@ func hasEastWest(in *rule.Input) bool {
 	passes := slices.ContainsFunc(in.Objects(model.IstioGateway), func(o corbel.Object) bool {
 		return slices.ContainsFunc(specOf(o).items("servers"), func(s node) bool { return s.text("tls.mode") == "AUTO_PASSTHROUGH" })
 	})
+	mayBe := func(i chart.Install) bool { return !i.Written("networkGateway").Off() }
 	return len(eastWestGateways(in)) > 0 || slices.ContainsFunc(in.Objects(gvk.Gateway), labelled) ||
-		passes && (len(networkGateways(in)) > 0 || slices.ContainsFunc(in.Objects(gvk.Service), labelled))
+		passes && (slices.ContainsFunc(chart.Of(in, catalog.IstioGateway), mayBe) || slices.ContainsFunc(in.Objects(gvk.Service), labelled))
 }
 
 var remoteSecret = rule.Rule{
@@ -157,8 +160,7 @@ It needs a Secret in its own namespace, labelled istio/multiCluster: "true", who
 		}
 		secrets, misplaced := c.RemoteSecrets(), false
 		for _, object := range p.Objects(gvk.Secret) {
-			read := slices.ContainsFunc(model.SecretKeys(object), func(key string) bool { return secrets[key].Unstructured == object.Unstructured })
-			if strings.HasPrefix(object.GetName(), "istio-remote-secret-") && len(model.SecretKeys(object)) > 0 && !read {
+			if strings.HasPrefix(object.GetName(), "istio-remote-secret-") && len(model.SecretKeys(object)) > 0 && !c.Reads(object) {
 				misplaced = true
 				report(rule.Error, rule.At(object, "metadata"), "istiod does not see this Secret", fmt.Sprintf(`put it in %s, with the label %s: "true"`, c.Istiod.Namespace, meshkeys.RemoteCluster))
 			}

@@ -12,7 +12,9 @@ import (
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/model/chart"
 	model "github.com/corbel-sdk/corbel/internal/model/mesh"
+	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/model/service"
+	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/pki"
 )
 
@@ -67,17 +69,17 @@ Both directions are judged, so that applying one step of a rotation too early is
 func compareTrust(p *rule.Pass, peer *rule.Input, trustOf func(*rule.Input) model.Trust) {
 	ours, theirs := trustOf(p.Input), trustOf(peer)
 	refuses := func(judge, signer model.Trust) bool {
-		return len(judge.Roots) > 0 && len(signer.Chain) > 0 && !pki.Chains(signer.Chain, judge.Roots)
+		return !judge.MoreRoots && len(judge.Roots) > 0 && len(signer.Chain) > 0 && !pki.Chains(signer.Chain, judge.Roots)
 	}
 	finding := rule.Finding{Why: "every handshake between the clusters fails", Fix: "give all clusters one root, and each an intermediate under it"}
 	switch {
-	case ours.OwnRoot:
+	case ours.OwnRoot && !theirs.Federates:
 		finding.At, finding.Message = ours.IssuerAt, ours.Mesh+" makes a root of its own, which no other cluster believes"
 	case refuses(theirs, ours):
 		finding.At, finding.Message, finding.Related = ours.IssuerAt, "this issuer is under none of the other cluster's roots", inPeer(theirs.RootsAt, peer)
 	case refuses(ours, theirs):
 		finding.At, finding.Message, finding.Related = ours.RootsAt, "the other cluster's issuer is under none of these roots", inPeer(theirs.IssuerAt, peer)
-	case len(ours.Roots) == 0 || len(theirs.Roots) == 0:
+	case len(ours.Roots) == 0 || len(theirs.Roots) == 0 || ours.MoreRoots || theirs.MoreRoots:
 		p.Lacks("the roots of " + ours.Mesh + " in every cluster")
 		return
 	default:
@@ -95,7 +97,10 @@ The first splits their telemetry. The second is an error, unless each lists the 
 	Run: withIstio(func(p *rule.Pass, c model.IstioCluster) {
 		for _, peer := range c.Peers() {
 			domain, other := c.Istiod.TrustDomain(), peer.Istiod.TrustDomain()
-			if differ(domain, other) && !slices.Contains(c.Istiod.TrustDomains(), other.Text()) {
+			aliased := !c.Istiod.Value("meshConfig.trustDomainAliases").Known ||
+				slices.ContainsFunc(c.Istiod.TrustDomains(), func(alias string) bool { return match.Equal(alias, other.Text()) != match.No })
+			// A remote cluster's workloads are named by its primary.
+			if differ(domain, other) && !aliased && c.Istiod.Remote().Off() && peer.Istiod.Remote().Off() {
 				p.Report(rule.Finding{
 					Severity: rule.Error, At: domain.At, Message: fmt.Sprintf("the trust domain is %s, and that of %s is %s", domain.Text(), peer.Name(), other.Text()),
 					Why: "its workloads are refused", Fix: "use one domain, or list the other in meshConfig.trustDomainAliases", Related: inPeer(other.At, peer.Input),
@@ -166,12 +171,15 @@ var globalServiceDrift = rule.Rule{
 	Severity: rule.Warning,
 	Doc: `A Service that spans clusters is not the same in each.
 
-Its ports must agree, as must its waypoint's name, and the label or annotation that makes it global. With sidecars every Service is global.`,
+Its ports must agree, as must its waypoint's name, and the label or annotation that makes it global. With sidecars every Service is global, but for those of kube-system and of istiod.`,
 	Run: func(p *rule.Pass) {
 		if c, installed := model.IstioOf(p.Input); installed {
 			for _, peer := range c.Peers() {
 				compareServices(p, peer.Input, "the label "+meshkeys.Global, func(o corbel.Object) bool {
-					return !c.Istiod.Ambient().On() || o.GetLabels()[meshkeys.Global] == "true"
+					if c.Istiod.Ambient().Off() { // Istio keeps each cluster's own Services local.
+						return o.GetNamespace() != "kube-system" && o.GetNamespace() != c.Istiod.Namespace
+					}
+					return o.GetLabels()[meshkeys.Global] == "true" && c.Istiod.Value("meshConfig.serviceScopeConfigs").Off()
 				})
 			}
 		}
@@ -191,9 +199,9 @@ func compareServices(p *rule.Pass, peer *rule.Input, marker string, isGlobal fun
 		}
 		return slices.Sorted(slices.Values(all))
 	}
-	waypoint := func(in *rule.Input, s *service.Service) string {
+	waypoint := func(in *rule.Input, s *service.Service) chart.Value {
 		use, _ := model.ServiceWaypoint(in, s.Object.GetNamespace(), s)
-		return use.Waypoint.Name
+		return chart.Value{Value: use.Waypoint.Name, Known: s.Object.GetLabels()[meshkeys.UseWaypoint] != "" || workload.NamespaceOf(in, s.Object.GetNamespace()).Defined}
 	}
 	for _, ours := range service.Of(p.Input).All {
 		theirs, what := model.ServiceOf(peer, ours.Object.Ref()), ""
@@ -204,7 +212,7 @@ func compareServices(p *rule.Pass, peer *rule.Input, marker string, isGlobal fun
 			what = marker
 		case !slices.Equal(ports(ours), ports(theirs)):
 			what = "its ports"
-		case waypoint(p.Input, ours) != waypoint(peer, theirs):
+		case differ(waypoint(p.Input, ours), waypoint(peer, theirs)):
 			what = "its waypoint"
 		default:
 			continue

@@ -62,7 +62,7 @@ A parent with no group is in Gateway API's own. The Service must have a cluster 
 		}
 		for _, r := range serviceRoutes(p.Input) {
 			switch s := model.ServiceOf(p.Input, r.To); {
-			case s == nil && p.Complete() && !match.IsVariable(r.To.String()):
+			case s == nil && p.Complete() && !match.IsVariable(r.To.String()) && !gateway.MayBeMade(p.Input, r.To.Namespace):
 				report(r.at(), fmt.Sprintf("%s does not exist", r.To), "add it, or correct its name")
 			case s == nil:
 			case s.Spec.Type == corev1.ServiceTypeExternalName:
@@ -153,7 +153,7 @@ A route replaces the Service's own delivery, so the rest do not fall back on its
 		}
 		routes, settled := serviceRoutes(p.Input), map[scope]bool{}
 		for _, r := range routes {
-			if r.Route.Kind != gvk.HTTPRoute.Kind || model.MatchesAll(r.Object) {
+			if r.Kind != gvk.HTTPRoute.Kind || model.MatchesAll(r.Object) {
 				settled[scope{r.To, r.GetNamespace()}] = true
 			}
 		}
@@ -178,7 +178,7 @@ Istio merges VirtualServices only at a gateway, and does not merge one with a ro
 	Run: func(p *rule.Pass) {
 		report := func(at, other rule.Location, host string) {
 			p.Report(rule.Finding{
-				At: at, Message: fmt.Sprintf("%s %s steers the requests for %s too", other.Kind, other.Name, host),
+				At: at, Message: fmt.Sprintf("%s %s steers the requests for %s too", other.Kind, other.Name, shortHost(host)),
 				Why: "one of the two is ignored", Fix: "keep all the host's rules in one object", Related: see(other, "the other is here"),
 			})
 		}
@@ -191,12 +191,13 @@ Istio merges VirtualServices only at a gateway, and does not merge one with a ro
 		for _, object := range p.Objects(model.VirtualService) {
 			for _, written := range specOf(object).items("hosts") {
 				host := model.Host(fmt.Sprint(written.value), object.GetNamespace())
-				if !model.ForMesh(object) || match.IsVariable(host) {
+				// Routes for TCP and TLS are gathered from all of a host's VirtualServices.
+				if !model.ForMesh(object) || match.IsVariable(host) || len(specOf(object).items("http")) == 0 {
 					continue
 				}
 				// One for a single namespace overrides a wider one there, on purpose.
 				sameReach := func(other node) bool {
-					return other.object.Ref() != object.Ref() && reachOf(other.object) == reachOf(object)
+					return other.object.Ref() != object.Ref() && reachOf(p.Input, other.object) == reachOf(p.Input, object)
 				}
 				if i := slices.IndexFunc(byIstio[host], sameReach); i >= 0 {
 					report(written.at(""), byIstio[host][i].at(""), host)
@@ -218,9 +219,12 @@ Istio merges VirtualServices only at a gateway, and does not merge one with a ro
 	},
 }
 
-// reachOf sums up the namespaces that an object is exported to.
-func reachOf(object corbel.Object) string {
+// reachOf sums up the namespaces that a VirtualService is exported to.
+func reachOf(in *rule.Input, object corbel.Object) string {
 	to := model.Texts(object.Object, "spec", "exportTo")
+	if c, installed := model.IstioOf(in); installed && len(to) == 0 {
+		to = model.Texts(c.Istiod.Value("meshConfig.defaultVirtualServiceExportTo").Value)
+	}
 	if i := slices.Index(to, "."); i >= 0 {
 		to[i] = object.GetNamespace()
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/immutable"
 	model "github.com/corbel-sdk/corbel/internal/model/mesh"
+	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/pki"
 )
@@ -28,7 +29,7 @@ It needs ca-cert.pem, ca-key.pem, root-cert.pem and cert-chain.pem, or cert-mana
 			if secret.GetName() != immutable.CASecret || secret.GetNamespace() != istioNamespace(p.Input) {
 				continue
 			}
-			if field, fault := faultOf(secret, model.IstioTrust(p.Input)); fault != "" {
+			if field, fault := faultOf(secret); fault != "" {
 				p.Report(rule.Finding{
 					At: rule.At(secret, field), Message: fault, Why: "istiod does not start, or signs what no peer believes", Fix: "issue the cluster's authority again, and store all its parts",
 				})
@@ -44,7 +45,7 @@ func istioNamespace(in *rule.Input) string {
 	return model.RootNamespace(in)
 }
 
-func faultOf(secret corbel.Object, trust model.Trust) (corbel.Path, string) {
+func faultOf(secret corbel.Object) (corbel.Path, string) {
 	have, wanted := model.SecretKeys(secret), []string{"ca-cert.pem", "ca-key.pem", immutable.RootsKey, "cert-chain.pem"}
 	if slices.Contains(have, "tls.crt") {
 		wanted = []string{"tls.crt", "tls.key", "ca.crt"}
@@ -54,8 +55,9 @@ func faultOf(secret corbel.Object, trust model.Trust) (corbel.Path, string) {
 	}
 	text, at, _ := model.SecretText(secret, wanted[0])
 	chain, err := pki.Certificates(text)
-	switch {
-	case !bytes.Contains(text, []byte("-----BEGIN")):
+	// istiod holds its signer to the Secret's own roots, whatever else the mesh believes.
+	switch trust := model.SecretTrust(secret); {
+	case !bytes.Contains(text, []byte("-----BEGIN")) || match.IsVariable(string(text)):
 		return "", ""
 	case err != nil:
 		return at, wanted[0] + " cannot be read: " + err.Error()

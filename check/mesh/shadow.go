@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
+	"github.com/corbel-sdk/corbel/internal/model/gateway"
 	model "github.com/corbel-sdk/corbel/internal/model/mesh"
 	"github.com/corbel-sdk/corbel/internal/model/service"
 )
@@ -26,7 +27,7 @@ var shadowSlice = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A Service with no selector has no EndpointSlice that kube-proxy can use.
 
-A slice belongs to it only by the label kubernetes.io/service-name, and its ports only by name and protocol. No address may be a DNS name, loopback, link-local or another Service's. A controller may write the slice, so one that is absent is reported only with --complete.`,
+A slice belongs to it only by the label kubernetes.io/service-name, and its ports only by name and protocol. No address may be a DNS name, loopback, link-local or another Service's, though a Gateway may take the first and the last. A controller may write the slice, so one that is absent is reported only with --complete.`,
 	Run: func(p *rule.Pass) {
 		owned := map[corbel.Ref][]endpointSlice{}
 		for _, slice := range rule.Decoded[discoveryv1.EndpointSlice](p.Input, schema.GroupKind{Group: discoveryv1.GroupName, Kind: "EndpointSlice"}) {
@@ -44,14 +45,22 @@ A slice belongs to it only by the label kubernetes.io/service-name, and its port
 		for _, r := range serviceRoutes(p.Input) {
 			parents[r.To] = true
 		}
+		backends := map[corbel.Ref]bool{}
+		for _, route := range gateway.Of(p.Input).Routes {
+			for _, r := range route.Rules {
+				for _, b := range r.Backends(p.Input) {
+					backends[b.To] = backends[b.To] || slices.ContainsFunc(route.Parents, func(a *gateway.Attachment) bool { return a.To.Kind != "Service" })
+				}
+			}
+		}
 		for _, s := range service.Of(p.Input).All {
 			ref := s.Object.Ref()
 			_, hasEndpoints := p.Object(corbel.Ref{Kind: "Endpoints", Namespace: ref.Namespace, Name: ref.Name})
 			switch {
 			case !isShadow(s) || parents[ref]:
 			case len(owned[ref]) > 0:
-				reportSlices(p, s, owned[ref])
-			case p.Complete() && !hasEndpoints && len(s.Object.GetOwnerReferences()) == 0:
+				reportSlices(p, s, owned[ref], backends[ref])
+			case p.Complete() && !hasEndpoints && len(s.Object.GetOwnerReferences()) == 0 && !gateway.MayBeMade(p.Input, ref.Namespace):
 				p.Report(rule.Finding{At: rule.At(s.Object, "spec"), Message: "the Service has no selector and no EndpointSlice", Why: noBackend, Fix: "add one of the two"})
 			}
 		}
@@ -62,7 +71,8 @@ func isShadow(s *service.Service) bool {
 	return s != nil && len(s.Spec.Selector) == 0 && s.Spec.Type != corev1.ServiceTypeExternalName
 }
 
-func reportSlices(p *rule.Pass, s *service.Service, all []endpointSlice) {
+// reportSlices spares the addresses that only kube-proxy cannot use, if a Gateway or DNS hands them out.
+func reportSlices(p *rule.Pass, s *service.Service, all []endpointSlice, behindGateway bool) {
 	report := func(at rule.Location, message, fix string) {
 		p.Report(rule.Finding{At: at, Message: message, Why: noBackend, Fix: fix, Related: see(rule.At(s.Object, ""), "this is its Service")})
 	}
@@ -78,13 +88,13 @@ func reportSlices(p *rule.Pass, s *service.Service, all []endpointSlice) {
 	usable := func(slice endpointSlice) bool {
 		return slice.Value.AddressType != discoveryv1.AddressTypeFQDN && (len(s.Spec.IPFamilies) == 0 || slices.Contains(s.Spec.IPFamilies, corev1.IPFamily(slice.Value.AddressType)))
 	}
-	if !slices.ContainsFunc(all, usable) {
+	if !behindGateway && !slices.ContainsFunc(all, usable) {
 		report(rule.At(all[0].Object, "addressType"), fmt.Sprintf("kube-proxy has no use for addresses of the type %s here", all[0].Value.AddressType), "list IP addresses of the Service's family")
 	}
 	for _, slice := range all {
 		for i, endpoint := range slice.Value.Endpoints {
 			for j, text := range endpoint.Addresses {
-				if fault := addressFault(p.Input, text); fault != "" {
+				if fault := addressFault(p.Input, text, behindGateway || s.Spec.ClusterIP == corev1.ClusterIPNone); fault != "" {
 					report(rule.At(slice.Object, corbel.Path(fmt.Sprintf("endpoints[%d].addresses[%d]", i, j))), text+" is "+fault, "give the server's own address")
 				}
 			}
@@ -92,7 +102,7 @@ func reportSlices(p *rule.Pass, s *service.Service, all []endpointSlice) {
 	}
 }
 
-func addressFault(in *rule.Input, text string) string {
+func addressFault(in *rule.Input, text string, dialledDirectly bool) string {
 	address, err := netip.ParseAddr(text)
 	if err != nil {
 		return ""
@@ -103,7 +113,7 @@ func addressFault(in *rule.Input, text string) string {
 		return "loopback"
 	case address.IsLinkLocalUnicast():
 		return "link-local"
-	case inRange || service.Of(in).ByAddress[address] != nil:
+	case !dialledDirectly && (inRange || service.Of(in).ByAddress[address] != nil):
 		return "a cluster IP"
 	}
 	return ""

@@ -11,6 +11,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/model/gateway"
 	model "github.com/corbel-sdk/corbel/internal/model/mesh"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
@@ -40,8 +41,8 @@ The callers that are known are declared flows, Gateways whose proxies are in no 
 		}
 		for _, s := range service.Of(p.Input).All {
 			for _, port := range s.Spec.Ports {
-				if s.Spec.Type == corev1.ServiceTypeLoadBalancer {
-					reportPlainCaller(p, s, port.Port, rule.At(s.Object, "spec.type"), "the load balancer")
+				if s.Spec.Type == corev1.ServiceTypeLoadBalancer && !joinsClusters(s) && reportPlainCaller(p, s, port.Port, rule.At(s.Object, "spec.type"), "the load balancer") {
+					break
 				}
 			}
 		}
@@ -50,11 +51,18 @@ The callers that are known are declared flows, Gateways whose proxies are in no 
 				for path, webhook := range model.Items(object.Object, "", "webhooks") {
 					to := tree.As[tree.Map](webhook, "clientConfig", "service")
 					s := model.ServiceOf(p.Input, corbel.Ref{Namespace: tree.As[string](to, "namespace"), Name: tree.As[string](to, "name")})
-					reportPlainCaller(p, s, int32(cmp.Or(tree.As[int64](to, "port"), 443)), rule.At(object, path+".clientConfig.service"), "the API server") //nolint:gosec // No Service has a larger one.
+					reportPlainCaller(p, s, int32(cmp.Or(tree.As[int64](to, "port"), 443)), rule.At(object, path+".clientConfig.service"), "the API server")
 				}
 			}
 		}
 	},
+}
+
+// joinsClusters reports whether a Service leads to a proxy's own port, for the proxies of other clusters.
+func joinsClusters(s *service.Service) bool {
+	return slices.ContainsFunc(s.Spec.Ports, func(port corev1.ServicePort) bool {
+		return port.TargetPort.StrVal == "linkerd-proxy" || slices.Contains([]int32{meshkeys.LinkerdInbound, meshkeys.HBONE, meshkeys.EastWest}, service.Target(port, nil))
+	})
 }
 
 // isUnmeshed reports whether a Gateway's proxies are known to be in no mesh.
@@ -82,9 +90,9 @@ func isUnmeshed(in *rule.Input, g *gateway.Gateway) bool {
 	return model.NamespaceProxy(in, namespace) == model.Member{} && !in.Partial(install.Ref(), "") && !speaksOfMesh(install.Values) && !speaksOfMesh(g.Spec.Infrastructure)
 }
 
-func reportPlainCaller(p *rule.Pass, s *service.Service, number int32, at rule.Location, caller string) {
+func reportPlainCaller(p *rule.Pass, s *service.Service, number int32, at rule.Location, caller string) (reported bool) {
 	if s == nil {
-		return
+		return false
 	}
 	port, _ := s.Port(number, corev1.ProtocolTCP)
 	for _, w := range s.Backends {
@@ -97,8 +105,9 @@ func reportPlainCaller(p *rule.Pass, s *service.Service, number int32, at rule.L
 					At: at, Message: fmt.Sprintf("%s is in no mesh, and %s takes only the mesh's certificates", caller, w.Object.Ref()),
 					Why: "its connections are reset, or answered with 403", Fix: enrolOrOpen, Related: see(step.At, "this asks for a certificate"),
 				})
-				return
+				return true
 			}
 		}
 	}
+	return false
 }

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/meshmath"
+	"github.com/corbel-sdk/corbel/internal/model/gateway"
 	model "github.com/corbel-sdk/corbel/internal/model/mesh"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/model/service"
@@ -38,7 +40,7 @@ var subsetMissing = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A VirtualService sends traffic to a subset that is not defined, or that has no pods.
 
-A host with no dot is in the namespace of the object that names it. Where the DestinationRule or the pods are merely absent it is a warning, unless the input is complete.`,
+A host with no dot is in the namespace of the object that names it. Where the DestinationRule or the pods are merely absent it is a warning, unless the input is complete, and nothing where a chart or an operator may make them.`,
 	Run: func(p *rule.Pass) {
 		for route := range istioRoutes(p.Input) {
 			shares := route.items("route")
@@ -60,42 +62,59 @@ func reportSubset(p *rule.Pass, destination node) {
 	if name == "" || match.IsVariable(name+host) {
 		return
 	}
-	finding := rule.Finding{At: destination.at("subset"), Why: "its share of the requests gets 503"}
-	rules := model.RulesFor(p.Input, host)
-	for _, object := range rules {
-		for _, subset := range specOf(object).items("subsets") {
-			if match.Equal(subset.text("name"), name) == match.No {
-				continue
-			}
-			if ref, _ := model.ServiceRef(host); isEmpty(model.ServiceOf(p.Input, ref), subset) && len(p.Peers()) == 0 {
-				finding.Severity, finding.Message, finding.Fix = ifAbsent(p), fmt.Sprintf("no pod of %s is in subset %s", ref, name), "correct the subset's labels, or run such pods"
-				finding.Related = see(subset.at("labels"), "it is defined here")
-				p.Report(finding)
-			}
-			return
+	named := func(rules []corbel.Object) (subsets []node) {
+		for _, object := range rules {
+			subsets = append(subsets, specOf(object).items("subsets")...)
 		}
+		return slices.DeleteFunc(subsets, func(subset node) bool { return match.Equal(subset.text("name"), name) == match.No })
 	}
-	finding.Message, finding.Fix = fmt.Sprintf("no DestinationRule for %s has a subset %s", host, name), "define it, or correct its name or its host"
-	if len(rules) == 0 {
-		finding.Severity = ifAbsent(p)
-	} else {
-		finding.Related = see(rule.At(rules[0], "spec.subsets"), "these are defined")
+	rules := model.RulesFor(p.Input, host)
+	ref, isService := model.ServiceRef(host)
+	if !isService {
+		ref.Namespace = destination.object.GetNamespace()
+	}
+	// A rule with no subsets, such as one for the whole mesh, does not show where they belong.
+	own := slices.IndexFunc(rules, func(o corbel.Object) bool { return len(specOf(o).items("subsets")) > 0 })
+	finding := rule.Finding{
+		Severity: ifAbsent(p), At: destination.at("subset"), Message: fmt.Sprintf("no DestinationRule for %s has a subset %s", shortHost(host), name),
+		Why: "what is sent there gets 503", Fix: "define it, or correct its name or its host",
+	}
+	switch subsets, s := named(rules), model.ServiceOf(p.Input, ref); {
+	case len(named(model.PossibleRules(p.Input, host))) > 0:
+		return
+	case len(subsets) == 0 && own >= 0:
+		finding.Severity, finding.Related = rule.Error, see(rule.At(rules[own], "spec.subsets"), "these are defined")
+	case gateway.MayBeMade(p.Input, ref.Namespace):
+		return
+	case len(subsets) == 0:
+	case len(p.Peers()) > 0 || len(p.Objects(workloadEntry)) > 0 || slices.ContainsFunc(subsets, func(subset node) bool { return !isEmpty(s, subset) }):
+		return
+	default:
+		finding.Message, finding.Fix = fmt.Sprintf("no pod of %s is in subset %s", ref, name), "correct the subset's labels, or run such pods"
+		finding.Related = see(subsets[0].at("labels"), "it is defined here")
 	}
 	p.Report(finding)
 }
 
+// shortHost drops the gap that an object with no namespace leaves in a host.
+func shortHost(host string) string { return strings.TrimSuffix(host, "..svc") }
+
+var workloadEntry = schema.GroupKind{Group: model.NetworkingGroup, Kind: "WorkloadEntry"}
+
+// addedLater matches the labels that a pod gets from its controller, its node or Istio.
+var addedLater = regexp.MustCompile(`^(topology\.|(statefulset\.|apps\.)?kubernetes\.io/)|istio\.io/|-hash$`)
+
 // isEmpty reports whether a Service has workloads in the input, and a subset has none of them.
 func isEmpty(s *service.Service, subset node) bool {
-	want := labels.Set{}
-	for key, value := range tree.As[tree.Map](subset.value, "labels") {
-		want[key] = tree.Format(value)
-	}
-	// Istio gives pods the topology labels of their nodes.
-	text := want.String()
-	return s != nil && len(s.Backends) > 0 && !match.IsVariable(text) && !strings.Contains(text, "topology.") &&
-		!slices.ContainsFunc(s.Backends, func(w *workload.Workload) bool {
-			return labels.ValidatedSetSelector(want).Matches(labels.Set(w.Pod.Labels))
-		})
+	return s != nil && len(s.Backends) > 0 && !slices.ContainsFunc(s.Backends, func(w *workload.Workload) bool {
+		for key, want := range tree.As[tree.Map](subset.value, "labels") {
+			have, has := w.Pod.Labels[key]
+			if want != have && match.Equal(tree.Format(want), have) == match.No && (has || !addedLater.MatchString(key)) {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // trafficPolicies returns those of a DestinationRule: its own, its subsets', and those of each for a port.
@@ -199,13 +218,13 @@ var outlierEjectsNone = rule.Rule{
 	Severity: rule.Warning,
 	Doc: `Outlier detection may eject a share of the pods that is less than one.
 
-The share is 10% unless set, and Envoy does not round it up. It goes by the replicas of the Service's workloads, where all state them.`,
+The share is 10% unless set, and Envoy does not round it up. It goes by the replicas of the Service's workloads, where all state them and no other cluster may add to them.`,
 	Run: func(p *rule.Pass) {
 		for _, object := range p.Objects(model.DestinationRule) {
 			ref, _ := model.ServiceRef(model.Host(specOf(object).text("host"), object.GetNamespace()))
 			outliers, pods := specOf(object).child("trafficPolicy.outlierDetection"), replicasOf(model.ServiceOf(p.Input, ref))
 			percent := outliers.number("maxEjectionPercent")
-			if outliers.value != nil && outliers.text("maxEjectionPercent") == "" && pods > 1 && meshmath.Ejectable(pods, percent) == 0 {
+			if outliers.value != nil && outliers.text("maxEjectionPercent") == "" && pods > 1 && len(p.Peers()) == 0 && meshmath.Ejectable(pods, percent) == 0 {
 				p.Report(rule.Finding{
 					At: outliers.at("maxEjectionPercent"), Message: fmt.Sprintf("%d%% of the %d pods of %s is less than one", cmp.Or(percent, 10), pods, ref),
 					Why: "no pod is ever ejected", Fix: fmt.Sprintf("set maxEjectionPercent to at least %d", (99+pods)/pods),

@@ -23,7 +23,7 @@ var l7WithoutWaypoint = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A policy or a route is for a Service of an ambient namespace, and that Service has no waypoint.
 
-Only a waypoint follows them there. If the Service is not in the input, it may name a waypoint itself; it is then a warning, given only if its namespace has none at all.`,
+Only a waypoint follows them there. If the Service is not in the input, it may name a waypoint itself; it is then a warning, given only if its namespace has none at all, and no chart or operator that may make one.`,
 	Run: func(p *rule.Pass) {
 		for _, object := range slices.Concat(p.Objects(model.AuthorizationPolicy), p.Objects(model.RequestAuthentication), p.Objects(model.Telemetry)) {
 			for _, target := range model.SubjectOf(object).Targets {
@@ -59,7 +59,12 @@ func reportNoWaypoint(p *rule.Pass, at rule.Location, to corbel.Ref, why string)
 	if s == nil {
 		finding.Severity = ifAbsent(p)
 	}
-	if s != nil || !slices.ContainsFunc(members(p.Input, to.Namespace), func(m model.Member) bool { return m.Proxy == model.Waypoint }) {
+	isWaypoint := func(m model.Member) bool { return m.Proxy == model.Waypoint }
+	if s == nil && (gateway.MayBeMade(p.Input, to.Namespace) || slices.ContainsFunc(members(p.Input, to.Namespace), isWaypoint)) {
+		return
+	}
+	// A Service whose pods have sidecars is not an ambient one.
+	if s == nil || len(s.Backends) == 0 || slices.ContainsFunc(s.Backends, func(w *workload.Workload) bool { return model.InIstio(p.Input, w).Proxy != model.Sidecar }) {
 		p.Report(finding)
 	}
 }
@@ -93,8 +98,9 @@ func coversAmbient(in *rule.Input, subject model.Subject) (rule.Location, bool) 
 			return m.At, true
 		}
 	}
-	m := model.NamespaceProxy(in, subject.Object.GetNamespace())
-	return m.At, m.Proxy == model.Ambient && subject.Labels == nil && len(subject.Targets) == 0
+	namespace := subject.Object.GetNamespace()
+	m := model.NamespaceProxy(in, namespace)
+	return m.At, m.Proxy == model.Ambient && subject.Labels == nil && len(subject.Targets) == 0 && !model.OnlyGateways(in, namespace)
 }
 
 var waypointRef = rule.Rule{
@@ -102,7 +108,7 @@ var waypointRef = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A label names a waypoint that does not exist, is for other traffic, or does not admit the namespace.
 
-Calls then pass it by, with none of its policies. A waypoint that is merely absent is a warning, unless the input is complete.`,
+Calls then pass it by, with none of its policies. A waypoint that is merely absent is a warning, unless the input is complete, and nothing where a chart may make it.`,
 	Run: func(p *rule.Pass) {
 		for _, object := range p.Objects(gvk.Namespace) {
 			reportUse(p, object.GetLabels(), object.GetName(), model.AtLabel(object, meshkeys.UseWaypoint), model.ForServices, model.ForPods)
@@ -124,7 +130,7 @@ func reportUse(p *rule.Pass, labels map[string]string, namespace string, at rule
 	switch {
 	case use.Waypoint.Name == "" || match.IsVariable(use.Waypoint.String()) || use.Pods == nil && exists:
 		return
-	case use.Pods == nil && gateway.Describes(p.Input, use.Waypoint.Namespace):
+	case use.Pods == nil && gateway.Describes(p.Input, use.Waypoint.Namespace) && !model.HasOtherChart(p.Input, use.Waypoint.Namespace):
 		finding.Severity, finding.Message, finding.Fix = ifAbsent(p), fmt.Sprintf("%s does not exist", use.Waypoint), "add the waypoint, or correct its name"
 	case use.Pods == nil:
 		return
@@ -184,7 +190,24 @@ func shutsOut(in *rule.Input, s *service.Service, w, waypoint *workload.Workload
 		return corbel.Object{}, false
 	}
 	admitted := slices.DeleteFunc(slices.Clone(model.WorkloadsOf(in).All), func(caller *workload.Workload) bool { return !admits(caller) })
-	return policies[0].Object, len(admitted) == 0 || slices.ContainsFunc(admitted, func(caller *workload.Workload) bool { return model.IsAmbient(in, caller) })
+	if len(admitted) == 0 {
+		return policies[0].Object, slices.ContainsFunc(policies, func(a *model.Authorization) bool { return namesAmbient(in, a) })
+	}
+	return policies[0].Object, slices.ContainsFunc(admitted, func(caller *workload.Workload) bool { return model.IsAmbient(in, caller) })
+}
+
+// namesAmbient reports whether a policy names callers of an ambient namespace, where no gateway's chart may be meant.
+func namesAmbient(in *rule.Input, a *model.Authorization) bool {
+	for _, r := range a.Rules {
+		for _, c := range r.Conditions() {
+			for _, namespace := range c.Namespaces(a.Object.GetNamespace()) {
+				if model.NamespaceProxy(in, namespace).Proxy == model.Ambient && !model.HasGatewayChart(in, namespace) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 var waypointBypassed = rule.Rule{
