@@ -78,7 +78,7 @@ func TestScopeRecordsDayTwoData(t *testing.T) {
 
 func TestScopeRefusesBadFlowsAndFiles(t *testing.T) {
 	assert.Equal(t, []string{
-		"a|From.Namespace", "a|From.Name", "a|To.Namespace", "a|To.Name", "a|Port", "a|Protocol", "a|Path", "a|Mode", "a|Pool",
+		"a|To.Namespace", "a|To.Name", "a|Port", "a|Protocol", "a|Path", "a|Mode", "a|Pool",
 	}, placesOf(t, clusterOf(rendering("a", func(s *corbel.Scope) error {
 		return errors.Join(s.AddFlow(corbel.Flow{Protocol: "http"}), s.AddNodeFile(corbel.NodeFile{Path: "/etc/../a", Mode: fs.ModeSetuid, Pool: "A"}))
 	}))))

@@ -22,12 +22,12 @@ Workloads hold their certificates, and the roots that they believe, until they r
 			switch {
 			case len(was.Roots) == 0 || len(now.Roots) == 0:
 				continue
-			case !slices.ContainsFunc(was.Roots, func(root *x509.Certificate) bool { return pki.Chains([]*x509.Certificate{root}, now.Roots) }):
+			case !now.MoreRoots && !slices.ContainsFunc(was.Roots, func(root *x509.Certificate) bool { return pki.Chains([]*x509.Certificate{root}, now.Roots) }):
 				finding.Message, finding.Fix = "none of the mesh's roots of trust is kept", "keep the old root beside the new until every certificate has been renewed"
-			case len(now.Chain) > 0 && !pki.Chains(now.Chain, was.Roots):
+			case !was.MoreRoots && len(now.Chain) > 0 && !pki.Chains(now.Chain, was.Roots):
 				finding.At, finding.Message = now.IssuerAt, "the new issuer is under a root that the workloads do not believe yet"
 				finding.Fix = "apply the new root alone first, and switch the issuer once every workload has it"
-			case len(was.Chain) > 0 && !pki.Chains(was.Chain, now.Roots):
+			case !now.MoreRoots && len(was.Chain) > 0 && !pki.Chains(was.Chain, now.Roots):
 				finding.Message = "the root is dropped that the workloads' certificates are still under"
 				finding.Fix = "switch the issuer alone first, and drop the root once every certificate has been renewed"
 			default:

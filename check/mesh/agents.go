@@ -17,20 +17,6 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
-const enforceLabel = "pod-security.kubernetes.io/enforce"
-
-// enforced returns the Pod Security level of a namespace, if it is one that refuses privileges.
-func enforced(in *rule.Input, n workload.Namespace) (level string, at rule.Location, refuses bool) {
-	if !n.Defined {
-		return "", at, false
-	}
-	level, at = n.Labels[enforceLabel], model.AtLabel(n.Object, enforceLabel)
-	if level == "" && cluster.Of(in).Distribution == corbel.Talos && n.Name != "kube-system" {
-		level = "baseline"
-	}
-	return level, at, level == "baseline" || level == "restricted"
-}
-
 // usesCNI returns whether the control plane of a kind of proxy leaves redirection to its CNI plugin.
 func usesCNI(in *rule.Input, proxy model.Proxy) chart.Value {
 	if c, installed := model.IstioOf(in); installed && proxy == model.Sidecar {
@@ -66,7 +52,7 @@ var initVersusPodSecurity = rule.Rule{
 Without the mesh's CNI plugin, each pod redirects its own traffic, which takes NET_ADMIN and NET_RAW. Talos enforces baseline where no label says otherwise.`,
 	Run: func(p *rule.Pass) {
 		for _, namespace := range p.Objects(gvk.Namespace) {
-			level, at, refuses := enforced(p.Input, workload.NamespaceOf(p.Input, namespace.GetName()))
+			level, at, refuses := workload.NamespaceOf(p.Input, namespace.GetName()).Enforced(p.Input)
 			for _, m := range members(p.Input, namespace.GetName()) {
 				if plugin := usesCNI(p.Input, m.Proxy); refuses && plugin.Off() {
 					p.Report(rule.Finding{
@@ -89,11 +75,11 @@ They mount the node's folders and need its capabilities. Talos enforces baseline
 	Run: func(p *rule.Pass) {
 		var reported []string
 		for _, agent := range chart.Of(p.Input, catalog.IstioCNI, catalog.Ztunnel, catalog.LinkerdCNI) {
-			if level, at, refuses := enforced(p.Input, workload.NamespaceOf(p.Input, agent.Namespace)); refuses && !slices.Contains(reported, agent.Namespace) {
+			if level, at, refuses := workload.NamespaceOf(p.Input, agent.Namespace).Enforced(p.Input); refuses && !slices.Contains(reported, agent.Namespace) {
 				reported = append(reported, agent.Namespace)
 				p.Report(rule.Finding{
 					At: at, Message: fmt.Sprintf("the level %s refuses the pods of %s", level, agent.Ref()),
-					Why: "no node gets its agent", Fix: "set " + enforceLabel + " to privileged", Related: see(rule.AtValue(agent.Release, ""), "it runs there"),
+					Why: "no node gets its agent", Fix: "set " + workload.EnforceLabel + " to privileged", Related: see(rule.AtValue(agent.Release, ""), "it runs there"),
 				})
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
@@ -60,13 +61,21 @@ All TCP between ambient pods travels in a tunnel on that port, and the CNI sees 
 func cutsOff(p *rule.Pass, policies *netpol.Policies, r *netpol.Rule, ambient []netpol.Endpoint) (*workload.Workload, bool) {
 	peers := slices.DeleteFunc(slices.Clone(ambient), func(peer netpol.Endpoint) bool { return !isMeant(policies, r, peer) })
 	for _, subject := range policies.Workloads(r.Policy) {
-		if model.IsAmbient(p.Input, subject.Workload) && slices.ContainsFunc(peers, func(peer netpol.Endpoint) bool {
+		if model.IsAmbient(p.Input, subject.Workload) && !servesOutside(p, r, subject) && slices.ContainsFunc(peers, func(peer netpol.Endpoint) bool {
 			return policies.Side(r.Direction, netpol.Between(subject, peer, r.Direction, corev1.ProtocolTCP, meshkeys.HBONE)).Allowed == match.No
 		}) {
 			return subject.Workload, true
 		}
 	}
 	return nil, false
+}
+
+// servesOutside reports whether a rule that admits everybody is there for a declared flow from outside the mesh.
+func servesOutside(p *rule.Pass, r *netpol.Rule, subject netpol.Endpoint) bool {
+	return r.Direction == netpol.Ingress && r.Peers == nil && slices.ContainsFunc(p.Flows(), func(f corbel.Flow) bool {
+		return f.From == corbel.Workload{} && f.To == model.NameOf(subject.Workload) &&
+			r.Opens(netpol.Flow{To: subject, Protocol: corev1.ProtocolTCP, Port: f.Port}) == match.Yes
+	})
 }
 
 // isMeant reports whether a rule is there to let a peer through. An egress rule
