@@ -18,9 +18,9 @@ lint:
 e2e:
 	e2e/run
 
-# The real agents of Cilium and Calico. Needs Docker, a network, and a machine that can be thrown away.
+# The real agents of Cilium and Calico, and the proxies of Istio and Linkerd. Needs Docker, a network, and a machine that can be thrown away.
 e2e-agents:
-	go test -tags e2e,agents -count 1 -timeout 45m -v ./e2e/suite/agents
+	go test -tags e2e,agents -count 1 -timeout 90m -v ./e2e/suite/agents
 
 # Needs helm and kubectl on PATH.
 bench:
