@@ -33,6 +33,13 @@ const (
 	LinkerdMulticluster Chart = "linkerd-multicluster"
 	LinkerdCRDs         Chart = "linkerd-crds"
 	LinkerdViz          Chart = "linkerd-viz"
+
+	EBS                Chart = "aws-ebs-csi-driver"
+	EFS                Chart = "aws-efs-csi-driver"
+	FSx                Chart = "aws-fsx-csi-driver"
+	MountpointS3       Chart = "aws-mountpoint-s3-csi-driver"
+	NFS                Chart = "csi-driver-nfs"
+	SnapshotController Chart = "snapshot-controller"
 )
 
 // Identify returns the chart that a release installs, or "".
@@ -41,7 +48,10 @@ func Identify(release corbel.Release) Chart {
 	fromIstio := strings.Contains(fmt.Sprint(release.Source, release.Name, release.Namespace), "istio")
 	switch chart := Chart(release.Chart); {
 	case slices.Contains([]Chart{Cilium, RKE2Cilium, Calico, AWSVPC, Istiod, IstioCNI, Ztunnel, Traefik, AWSBalancers, Lattice, Knative}, chart),
-		slices.Contains([]Chart{LinkerdControlPlane, LinkerdCNI, LinkerdMulticluster, LinkerdCRDs, LinkerdViz}, chart):
+		slices.Contains([]Chart{LinkerdControlPlane, LinkerdCNI, LinkerdMulticluster, LinkerdCRDs, LinkerdViz}, chart),
+		slices.Contains([]Chart{EBS, EFS, FSx, MountpointS3, NFS}, chart):
+		return chart
+	case chart == SnapshotController && strings.Contains(fmt.Sprint(release.Source), "piraeus"): // Others publish a chart of that name.
 		return chart
 	case chart == "base" && fromIstio:
 		return IstioBase
