@@ -23,7 +23,7 @@ func (r *run) guardFindings() error {
 			})
 		}
 	}
-	options.Silences = slices.Clone(options.Silences)
+	options.Silences = append(slices.Clone(options.Silences), check.Silence{Rule: "storage/prune-data", Reason: "apply retains it, unless it is named with --remove"})
 	for _, stated := range r.bundle.Objects {
 		if names(r.Recreate, r.placed(stated.Ref())) {
 			options.Silences = append(options.Silences, check.Silence{Rule: "change/immutable-field", At: stated.Ref(), Reason: "it is to be recreated"})

@@ -36,7 +36,17 @@ var Fields = map[schema.GroupKind][]Field{
 	gvk.CRD:                       {{Path: "spec.scope"}},
 	{Kind: "PersistentVolumeClaim"}: {
 		{Path: "spec.accessModes"}, {Path: "spec.storageClassName", Assigned: true}, {Path: "spec.volumeMode", Default: "Filesystem"},
+		{Path: "spec.volumeName", Assigned: true}, {Path: "spec.selector"},
+		{Path: "spec.dataSource.kind", Assigned: true}, {Path: "spec.dataSource.name", Assigned: true},
 	},
+	{Kind: "PersistentVolume"}: {
+		{Path: "spec.csi.driver"}, {Path: "spec.csi.volumeHandle"}, {Path: "spec.csi.volumeAttributes"}, {Path: "spec.csi.fsType"},
+		{Path: "spec.local.path"}, {Path: "spec.hostPath.path"}, {Path: "spec.nfs.server"}, {Path: "spec.nfs.path"},
+		{Path: "spec.volumeMode", Default: "Filesystem"}, {Path: "spec.nodeAffinity", Assigned: true},
+	},
+	{Group: "storage.k8s.io", Kind: "VolumeAttributesClass"}:          {{Path: "driverName"}, {Path: "parameters"}},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}:        {{Path: "spec.source"}},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"}: {{Path: "spec.source"}},
 	{Group: "storage.k8s.io", Kind: "StorageClass"}: {
 		{Path: "provisioner"}, {Path: "parameters"}, {Path: "reclaimPolicy", Default: "Delete"}, {Path: "volumeBindingMode", Default: "Immediate"},
 	},

@@ -11,18 +11,22 @@ import (
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/immutable"
 	"github.com/corbel-sdk/corbel/internal/tree"
+	"github.com/corbel-sdk/corbel/internal/volume"
 	"github.com/corbel-sdk/corbel/manifest"
 )
 
 // Remember stores the parts of a bundle that a change to it is judged by: its
-// facts, its releases of known charts, and its objects' immutable fields, and the
-// objects that hold addresses.
+// facts, its releases of known charts, and its objects' immutable fields, its claims'
+// sizes, and the objects that hold addresses.
 func (i *Inventory) Remember(b *corbel.Bundle) error {
 	kept := &corbel.Bundle{Facts: b.Facts, Unknown: b.Unknown, Releases: known(b.Releases), Existing: corbel.Existing{Releases: known(b.Existing.Releases)}}
 	for _, object := range b.Objects {
 		fields := immutable.Fields[object.Ref().GroupKind()]
 		if slices.Contains(addressKinds, object.Ref().GroupKind().String()) {
 			fields = []immutable.Field{{Path: "spec"}}
+		}
+		if object.Ref().GroupKind() == volume.ClaimKind {
+			fields = append(slices.Clone(fields), immutable.Field{Path: "spec.resources.requests.storage"})
 		}
 		if fields != nil {
 			kept.Objects = append(kept.Objects, project(object, fields))

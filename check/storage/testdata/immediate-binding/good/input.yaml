@@ -15,3 +15,7 @@ kind: Node
 metadata:
   name: in-south
   labels: {topology.kubernetes.io/zone: south}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: pd.csi.storage.gke.io}

@@ -1,0 +1,20 @@
+apiVersion: v1
+kind: Pod
+metadata: {name: db, namespace: shop}
+spec:
+  containers:
+    - name: db
+      image: registry.example.com/db:1.0.0
+      volumeDevices: [{name: data, devicePath: /dev/data}]
+  volumes:
+    - name: data
+      persistentVolumeClaim: {claimName: data}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, namespace: shop}
+spec:
+  storageClassName: disks
+  accessModes: [ReadWriteOnce]
+  resources: {requests: {storage: 100Gi}}
+  volumeMode: Block

@@ -1,0 +1,11 @@
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: disks}
+provisioner: ebs.csi.aws.com
+volumeBindingMode: WaitForFirstConsumer
+parameters:
+  encrypted: "true"
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: efs.csi.aws.com}
