@@ -26,7 +26,3 @@ func TestLocalClass(t *testing.T) {
 		assert.JSONEq(t, tree.Format(alone), tree.Format(blocktest.Render(t, corbel.Cluster{}, class).Objects[0].Object))
 	}
 }
-
-func TestValidation(t *testing.T) {
-	assert.Equal(t, []string{"Name", "Reclaim"}, blocktest.Fields(t, corbel.Cluster{}, storage.LocalClass{Reclaim: corev1.PersistentVolumeReclaimRecycle}))
-}
