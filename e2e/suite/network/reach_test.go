@@ -97,7 +97,10 @@ func (l live) predictions(pods []corev1.Pod, policies []corbel.Block) (open []st
 		require.NoError(l, err)
 		running = append(running, &unstructured.Unstructured{Object: tree.Overlay(content, tree.Map{"apiVersion": "v1", "kind": "Pod"})})
 	}
-	network := explain.NewNetwork(blocktest.Render(l.T, platform, append(policies, running)...), explain.Options{})
+	// Whether an address range matches pods depends on the enforcer. kind's own is the one that runs here.
+	known := platform
+	known.Network.BuiltInCNI = corbel.Kindnet
+	network := explain.NewNetwork(blocktest.Render(l.T, known, append(policies, running)...), explain.Options{})
 	for _, cell := range network.Matrix(tree.Keys(gridNamespaces)...).Cells {
 		verdict, err := network.Reach(explain.Call{From: cell.From, To: cell.To, Port: cell.Number})
 		require.NoError(l, err)

@@ -65,7 +65,7 @@ func (m Mesh) Cluster(more ...corbel.Block) corbel.Cluster {
 	return e2e.OnKind(corbel.Cluster{
 		Name: "corbel-" + m.Name, Kubernetes: lab.Kubernetes,
 		Provided: []corbel.Need{need.ChainedCNI{}, need.NetworkPolicy{}},
-		Blocks:   slices.Concat(m.Blocks, more, []corbel.Block{servers()}),
+		Blocks:   slices.Concat(m.Blocks, more, []corbel.Block{gateway.CRDs{Version: "1.6.3"}, servers()}),
 	})
 }
 
