@@ -1,7 +1,6 @@
 package corbel
 
 import (
-	"io/fs"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -117,18 +116,3 @@ type Deferred struct {
 	// Decode says that From is in base64, as a Secret's data is, and Into is not.
 	Decode bool `json:"decode,omitempty"`
 }
-
-// A NodeFile is a file for the nodes of a pool, such as a sysctl.d drop-in.
-type NodeFile struct {
-	// Pool is a [NodePool]'s name. Empty means every node.
-	Pool string
-	// Path is absolute.
-	Path string
-	// Mode holds the permission bits. Zero means 0644.
-	Mode    fs.FileMode
-	Content string
-	Origin  Origin
-}
-
-// Ref names the file.
-func (f NodeFile) Ref() Ref { return Ref{Group: group, Kind: "NodeFile", Name: f.Pool + ":" + f.Path} }

@@ -3,7 +3,6 @@ package corbel
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -149,24 +148,6 @@ func (s *Scope) AddManifest(manifest Manifest) error {
 	manifest.Origin = s.origin()
 	s.out.Manifests = append(s.out.Manifests, manifest)
 	return s.adapt(manifest.Ref(), nil, s.implied(nil))
-}
-
-// AddNodeFile puts a file for the nodes in the bundle.
-func (s *Scope) AddNodeFile(file NodeFile) error {
-	var errs valid.Errors
-	if !path.IsAbs(file.Path) || path.Clean(file.Path) != file.Path {
-		errs.Invalid(field.NewPath("Path"), file.Path, `write a clean absolute path, such as "/etc/sysctl.d/90-tuning.conf"`)
-	}
-	if file.Mode != file.Mode.Perm() {
-		errs.Invalid(field.NewPath("Mode"), file.Mode.String(), "set only permission bits")
-	}
-	errs.OptionalLabel(field.NewPath("Pool"), file.Pool)
-	if err := errs.Err(); err != nil || s.External() {
-		return err
-	}
-	file.Origin = s.origin()
-	s.out.NodeFiles = append(s.out.NodeFiles, file)
-	return nil
 }
 
 // AddFlow declares a connection that must keep working.

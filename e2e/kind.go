@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/corbel-sdk/corbel"
-	"github.com/corbel-sdk/corbel/internal/tree"
+	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/version"
 	"github.com/corbel-sdk/corbel/need"
@@ -56,7 +56,7 @@ func OnKind(cluster corbel.Cluster) corbel.Cluster {
 
 // Config returns the YAML for "kind create cluster --config".
 func (k Kind) Config(cluster corbel.Cluster) ([]byte, error) {
-	hasCNI, err := installsCNI(cluster)
+	bundle, hasCNI, err := renderForKind(cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (k Kind) Config(cluster corbel.Cluster) ([]byte, error) {
 		maps.DeleteFunc(labels, func(key, _ string) bool { return kubeletRefuses(key) })
 		config.Nodes = append(config.Nodes, v1alpha4.Node{Role: v1alpha4.WorkerRole, Image: image, Labels: labels})
 	}
-	if config.KubeadmConfigPatches, err = kubeletPatches(k.Kubelet); err != nil {
+	if config.KubeadmConfigPatches, err = k.patches(bundle); err != nil {
 		return nil, err
 	}
 	return yaml.Marshal(config)
@@ -156,44 +156,36 @@ func kubeletRefuses(label string) bool {
 	return qualified && reserved && !kubeletapis.IsKubeletLabel(label)
 }
 
-func kubeletPatches(kubelet kubeletv1beta1.KubeletConfiguration) ([]string, error) {
-	if reflect.ValueOf(kubelet).IsZero() {
-		return nil, nil
-	}
-	kubelet.SetGroupVersionKind(kubeletv1beta1.SchemeGroupVersion.WithKind("KubeletConfiguration"))
-	set, err := tree.MapFrom(kubelet)
-	if err != nil {
-		return nil, err
-	}
-	zero, err := tree.MapFrom(kubeletv1beta1.KubeletConfiguration{})
-	if err != nil {
-		return nil, err
-	}
-	dropEqual(set, zero)
-	patch, err := yaml.Marshal(set)
-	return []string{string(patch)}, err
-}
-
-// dropEqual removes what the type writes even when unset, such as "0s" for
-// every duration, which would replace kind's own settings.
-func dropEqual(set, zero tree.Map) {
-	for key, unset := range zero {
-		if reflect.DeepEqual(set[key], unset) {
-			delete(set, key)
-		} else if inner, isMap := unset.(tree.Map); isMap {
-			dropEqual(tree.As[tree.Map](set, key), inner)
+// patches are those of the cluster's tuning, and then the caller's own.
+func (k Kind) patches(bundle *corbel.Bundle) ([]string, error) {
+	var tuned v1alpha4.Cluster
+	for _, file := range bundle.NodeFiles {
+		if file.Path != kubelet.KindFile {
+			continue
+		}
+		if err := yaml.Unmarshal([]byte(file.Content), &tuned); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Ref(), err)
 		}
 	}
+	if reflect.ValueOf(k.Kubelet).IsZero() {
+		return tuned.KubeadmConfigPatches, nil
+	}
+	k.Kubelet.SetGroupVersionKind(kubeletv1beta1.SchemeGroupVersion.WithKind("KubeletConfiguration"))
+	set, err := kubelet.Written(k.Kubelet)
+	if err != nil {
+		return nil, err
+	}
+	patch, err := yaml.Marshal(set)
+	return append(tuned.KubeadmConfigPatches, string(patch)), err
 }
 
-// installsCNI is false of a CNI that is external or only provided: nothing in
+// renderForKind finds no CNI in one that is external or only provided: nothing in
 // the bundle would replace kind's.
-func installsCNI(cluster corbel.Cluster) (bool, error) {
+func renderForKind(cluster corbel.Cluster) (bundle *corbel.Bundle, hasCNI bool, err error) {
 	var providers cniProviders
 	cluster.Blocks = append(slices.Clone(cluster.Blocks), &providers)
-	bundle, err := cluster.Render()
-	if err != nil {
-		return false, err
+	if bundle, err = cluster.Render(); err != nil {
+		return nil, false, err
 	}
 	var installed []string
 	for _, object := range bundle.Objects {
@@ -205,7 +197,7 @@ func installsCNI(cluster corbel.Cluster) (bool, error) {
 	for _, manifest := range bundle.Manifests {
 		installed = append(installed, manifest.Origin.Blocks...)
 	}
-	return slices.ContainsFunc(providers, func(p corbel.Declared[need.PodNetwork]) bool { return slices.Contains(installed, p.By) }), nil
+	return bundle, slices.ContainsFunc(providers, func(p corbel.Declared[need.PodNetwork]) bool { return slices.Contains(installed, p.By) }), nil
 }
 
 // cniProviders is a block that only listens, since a bundle does not keep offers.

@@ -1,48 +1,76 @@
-// Package kernel tunes the Linux kernel of a cluster's nodes.
-//
-// Most defaults are right, so an empty [Tuning] sets nothing. A [Profile]
-// computes its values from the workload, and records a reason for each.
 package kernel
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"regexp"
+	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	proxyv1alpha1 "k8s.io/kube-proxy/config/v1alpha1"
+	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 
 	"github.com/corbel-sdk/corbel"
-	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/need"
 )
 
-// Tuning sets sysctls and loads modules on the nodes, from a privileged
-// DaemonSet. It also loads the modules that other blocks need. Removing it
-// reverts nothing until a node reboots.
+// Tuning is the settings of some nodes. It also loads the modules that other blocks
+// need. What you write wins over a profile. Removing it reverts nothing until a node
+// reboots without it.
 type Tuning struct {
+	// Name tells apart several tunings of one pool, in the names of what they make. Empty means Pool.
+	Name string
 	// Pool names the cluster's node pool to tune. Empty means every Linux node.
 	Pool string
-	// Profile computes settings from the workload. Nil means none.
+	// Profile computes settings from the workload. Nil means none, and [Profiles] is several.
 	Profile Profile
-	// Sysctls are set as written, and win over the profile's.
-	Sysctls map[string]string
-	// Modules are loaded before the sysctls are set, with the node's own modprobe.
-	Modules []string
+	// Pods says whose network namespace gets the sysctls of which each has its own. With
+	// none, a profile's are left out, and one in Sysctls is an error.
+	Pods Pods
 
-	// Name is the DaemonSet's. Empty means "node-tuning", then the pool's name.
-	Name string
-	// Namespace must allow privileged pods. Empty means "kube-system".
-	Namespace string
-	// Image must have sh, sysctl and chroot. Empty means BusyBox.
-	Image string
+	// Sysctls each go where they take effect: on the node, on pods, or into kube-proxy's settings.
+	Sysctls map[string]string
+	// Modules are loaded before the sysctls are set.
+	Modules []string
+	// HugePages are set aside before the kubelet starts.
+	HugePages HugePages
+	// THP is when the kernel uses huge pages unasked. Empty leaves it alone.
+	THP THP
+	// Kubelet is laid over the nodes' own settings. A field left zero changes nothing.
+	Kubelet kubeletv1beta1.KubeletConfiguration
+	// KubeProxy is the same for kube-proxy, whose settings hold for the whole cluster.
+	KubeProxy proxyv1alpha1.KubeProxyConfiguration
+
+	// Via is how the settings reach the nodes. Each delivery takes all that it can,
+	// and a setting that none can take is an error. Empty means a [DaemonSet].
+	Via []Delivery
 }
+
+// Pods is where the tuned workload has its network.
+type Pods string
+
+const (
+	// OwnNetwork pods carry those sysctls themselves: see [Tuning.PodSysctls]. The kubelet is told to allow them.
+	OwnNetwork Pods = "own"
+	// HostNetwork pods get them from the node.
+	HostNetwork Pods = "host"
+)
+
+// HugePages counts the pages of each size. They come out of the memory that other pods can have.
+type HugePages struct {
+	Of2Mi, Of1Gi int
+}
+
+// THP is a mode of transparent huge pages.
+type THP string
+
+// The modes.
+const (
+	THPAlways  THP = "always"
+	THPAdvised THP = "madvise"
+	THPNever   THP = "never"
+)
 
 var _ corbel.Declarer = Tuning{}
 
@@ -51,132 +79,71 @@ func (t Tuning) String() string {
 	return strings.TrimSpace("kernel.Tuning " + cmp.Or(t.Name, t.Pool))
 }
 
-// Object returns the DaemonSet as written. With no cluster to look the pool up
-// in, it selects every Linux node, so Pool must be empty.
-func (t Tuning) Object() (*appsv1.DaemonSet, error) {
-	var errs valid.Errors
-	if t.Pool != "" {
-		errs.Invalid(field.NewPath("Pool"), t.Pool, "outside a Cluster there are no pools; leave it empty, and set a node selector on the result")
-	}
-	plan := t.plan(&errs)
-	if err := errs.Err(); err != nil {
+// Settings returns all that the tuning sets on a cluster, each with its place and its
+// reason. It lacks the modules that other blocks need.
+func (t Tuning) Settings(facts corbel.Facts) ([]Setting, error) {
+	p := t.plan(facts, nil)
+	if err := p.errs.Err(); err != nil {
 		return nil, err
 	}
-	return t.daemonSet(plan, nil), nil
+	settings := make([]Setting, len(p.settings))
+	for i, s := range p.settings {
+		settings[i] = s.Setting
+	}
+	return settings, nil
 }
 
-// Declare offers to load any kernel module.
-func (Tuning) Declare(d *corbel.Declaration) { d.Provide(need.KernelModule{}) }
-
-// Render adds the DaemonSet, or nothing if there is nothing to set.
-func (t Tuning) Render(s *corbel.Scope) error {
-	var errs valid.Errors
-	plan := t.plan(&errs)
-	for _, demand := range corbel.Demands[need.KernelModule](s) {
-		if name := demand.Need.Name; name != "" && !slices.Contains(t.Modules, name) {
-			checkModule(&errs, field.NewPath("Modules").Key(demand.By), name)
-			plan.load(name, demand.Because("it needs the module on every node"))
-		}
+// Declare offers to load any kernel module, and shares its part of kube-proxy's settings.
+func (t Tuning) Declare(d *corbel.Declaration) {
+	if slices.ContainsFunc(t.deliveries(), func(via Delivery) bool { return via.carries(Setting{Place: Module}) }) {
+		d.Provide(need.KernelModule{})
 	}
-	selector := t.nodeSelector(&errs, s.Facts().NodePools)
-	if err := errs.Err(); err != nil || len(plan.sysctls)+len(plan.modules) == 0 {
+	if own := t.plan(d.Facts(), nil).in(KubeProxy); len(own) > 0 {
+		d.Want(proxySettings{own})
+	}
+}
+
+// Render adds what each delivery makes, or nothing if there is nothing to set.
+func (t Tuning) Render(s *corbel.Scope) error {
+	p := t.plan(s.Facts(), corbel.Demands[need.KernelModule](s))
+	p.shareProxy(corbel.Demands[proxySettings](s))
+	parcels := p.deliver()
+	if err := p.errs.Err(); err != nil {
 		return err
 	}
-	return s.Add(t.daemonSet(plan, selector), plan.reasons...)
+	var errs []error
+	for _, parcel := range parcels {
+		if parcel.object != nil {
+			errs = append(errs, s.Add(parcel.object, parcel.settings.reasons()...))
+		} else {
+			errs = append(errs, s.AddNodeFile(parcel.file, parcel.settings.reasons()...))
+		}
+	}
+	return errors.Join(errs...)
 }
 
-func (t Tuning) nodeSelector(errs *valid.Errors, pools []corbel.NodePool) map[string]string {
-	if t.Pool == "" {
-		return nil
+func (t Tuning) deliveries() []Delivery {
+	if len(t.Via) == 0 {
+		return []Delivery{DaemonSet{}}
 	}
+	return slices.DeleteFunc(slices.Clone(t.Via), func(via Delivery) bool { return valid.IsNil(via) })
+}
+
+// nodes returns the pool. With none named, it holds what is true of a cluster's only one.
+func (t Tuning) nodes(errs *valid.Errors, pools []corbel.NodePool) corbel.NodePool {
 	var names []string
 	for _, pool := range pools {
-		if pool.Name != t.Pool {
-			names = append(names, pool.Name)
-			continue
+		if t.Pool == "" && len(pools) == 1 {
+			pool.Labels = nil
+			return pool
 		}
-		if len(pool.Labels) == 0 && len(pools) > 1 {
-			errs.Invalid(field.NewPath("Pool"), t.Pool, "nothing tells this pool's nodes from the others; set its Labels in Cluster.NodePools")
+		if pool.Name == t.Pool {
+			return pool
 		}
-		return pool.Labels
+		names = append(names, pool.Name)
 	}
-	errs.Invalid(field.NewPath("Pool"), t.Pool, "the cluster's pools are %q; name one, or add this one to Cluster.NodePools", names)
-	return nil
-}
-
-// A plan is what to do on each node, and why.
-type plan struct {
-	sysctls map[string]string
-	modules []string
-	reasons []corbel.Adaptation
-}
-
-func (p *plan) set(name string, value int, why string) {
-	if !slices.ContainsFunc(tree.Keys(p.sysctls), func(usersOwn string) bool { return dotted(usersOwn) == name }) {
-		p.sysctls[name] = strconv.Itoa(value)
-		p.reasons = append(p.reasons, corbel.Computed(corbel.Path(tree.Join("sysctls", name)), value, corbel.Cause{Why: why}))
+	if t.Pool != "" {
+		errs.Invalid(field.NewPath("Pool"), t.Pool, "the cluster's pools are %q; name one, or add this one to Cluster.NodePools", names)
 	}
-}
-
-func (p *plan) load(module string, cause corbel.Cause) {
-	if !slices.Contains(p.modules, module) {
-		p.modules = append(p.modules, module)
-	}
-	p.reasons = append(p.reasons, corbel.Computed("modules", module, cause))
-}
-
-// No name can be taken for an option, and no value can hold a second line.
-var (
-	sysctlName  = regexp.MustCompile(`^[a-z][a-z0-9_]*([./][A-Za-z0-9_][A-Za-z0-9_-]*)+$`)
-	sysctlValue = regexp.MustCompile(`^[\t -~]+$`)
-	moduleName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
-)
-
-func (t Tuning) plan(errs *valid.Errors) *plan {
-	errs.OptionalLabel(field.NewPath("Namespace"), t.Namespace)
-	if t.Name != "" {
-		errs.Label(field.NewPath("Name"), t.Name)
-	} else if len(t.name()) > validation.DNS1123LabelMaxLength {
-		errs.Required(field.NewPath("Name"), fmt.Sprintf("%q is too long for a label; give a shorter name", t.name()))
-	}
-	p := &plan{sysctls: map[string]string{}, modules: slices.Clone(t.Modules)}
-	maps.Copy(p.sysctls, t.Sysctls)
-	for _, name := range tree.Keys(t.Sysctls) {
-		if at := field.NewPath("Sysctls").Key(name); !sysctlName.MatchString(name) {
-			errs.Invalid(at, name, `write a sysctl's name, such as "vm.max_map_count"`)
-		} else if !sysctlValue.MatchString(t.Sysctls[name]) {
-			errs.Invalid(at, t.Sysctls[name], "write one line of printable ASCII")
-		}
-	}
-	for i, module := range t.Modules {
-		checkModule(errs, field.NewPath("Modules").Index(i), module)
-	}
-	if !valid.IsNil(t.Profile) {
-		t.Profile.tune(p, errs)
-	}
-	for _, name := range tree.Keys(p.sysctls) {
-		if module := moduleBehind(dotted(name)); module != "" && !slices.Contains(p.modules, module) {
-			p.load(module, corbel.Cause{Why: name + " does not exist until it is loaded"})
-		}
-	}
-	return p
-}
-
-func checkModule(errs *valid.Errors, at *field.Path, name string) {
-	if !moduleName.MatchString(name) {
-		errs.Invalid(at, name, `write a module's name, such as "wireguard"`)
-	}
-}
-
-// dotted spells a name as the profiles do. sysctl takes slashes too.
-func dotted(sysctl string) string { return strings.ReplaceAll(sysctl, "/", ".") }
-
-func moduleBehind(sysctl string) string {
-	switch {
-	case strings.HasPrefix(sysctl, "net.netfilter.nf_conntrack"):
-		return "nf_conntrack"
-	case strings.HasPrefix(sysctl, "net.bridge."):
-		return "br_netfilter"
-	}
-	return ""
+	return corbel.NodePool{}
 }

@@ -80,12 +80,23 @@ func (f *finder) visitFolder(path string, named bool) {
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case strings.HasPrefix(name, "."):
-		case name == "templates" && holds("Chart.yaml"):
+		case name == "templates" && holds("Chart.yaml"), name == format.NodesFolder && holds(format.BundleFile) && isRendered(path):
 			f.passOver(filepath.Join(path, name))
 		default:
 			f.visit(filepath.Join(path, name), false)
 		}
 	}
+}
+
+// isRendered reports whether a folder's bundle.yaml is corbel's, which holds the nodes' files too.
+func isRendered(dir string) bool {
+	file, err := os.Open(filepath.Join(dir, format.BundleFile)) //nolint:gosec // The user named the folder.
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, 1024)) // What cannot be read is reported when it is visited.
+	return strings.Contains(string(head), "apiVersion: "+format.Group+"/")
 }
 
 func (f *finder) isNew(identity string) bool {

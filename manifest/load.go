@@ -26,8 +26,9 @@ func (a *assembly) addStored(kind string, doc yamldoc.Document) error {
 		})
 	case nodeFileKind:
 		return load(doc, kind, func(f storedNodeFile) error {
-			a.NodeFiles = append(a.NodeFiles, corbel.NodeFile{Pool: f.Pool, Path: f.Path, Mode: f.Mode, Content: f.Content, Origin: originAt(doc, f.Blocks)})
-			return nil
+			file := corbel.NodeFile{Pool: f.Pool, Path: f.Path, Mode: f.Mode, Content: f.Content, Origin: originAt(doc, f.Blocks)}
+			a.NodeFiles = append(a.NodeFiles, file)
+			return file.Validate()
 		})
 	case amendmentKind:
 		return load(doc, kind, func(stored storedAmendment) error {

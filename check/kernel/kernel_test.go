@@ -13,7 +13,11 @@ import (
 func TestFixtures(t *testing.T) { ruletest.Fixtures(t, kernel.Rules()...) }
 
 func daemonSet(command ...string) string {
-	return "{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}, spec: {template: {spec: {containers: [{command: " + tree.Format(command) + "}]}}}}"
+	return tuner("hostNetwork: true", "securityContext: {privileged: true}", command...)
+}
+
+func tuner(pod, container string, command ...string) string {
+	return fmt.Sprintf("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a, namespace: edge}, spec: {template: {spec: {%s, containers: [{%s, command: %s}]}}}}", pod, container, tree.Format(command))
 }
 
 func TestProtectKernelDefaultsEdges(t *testing.T) {

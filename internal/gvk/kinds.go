@@ -26,13 +26,14 @@ var (
 	KubeadmCluster  = schema.GroupKind{Group: "kubeadm.k8s.io", Kind: "ClusterConfiguration"}
 	KubeletConfig   = schema.GroupKind{Group: "kubelet.config.k8s.io", Kind: "KubeletConfiguration"}
 	KubeProxyConfig = schema.GroupKind{Group: "kubeproxy.config.k8s.io", Kind: "KubeProxyConfiguration"}
+	NodeConfig      = schema.GroupKind{Group: "node.eks.aws", Kind: "NodeConfig"}
 )
 
 // IsConfigFile reports whether a kind is read from disk by a program, and
 // never served by an API server.
 func IsConfigFile(kind schema.GroupKind) bool {
 	switch kind.Group {
-	case KindCluster.Group, KubeadmCluster.Group, KubeletConfig.Group, KubeProxyConfig.Group:
+	case KindCluster.Group, KubeadmCluster.Group, KubeletConfig.Group, KubeProxyConfig.Group, NodeConfig.Group:
 		return true
 	}
 	return false

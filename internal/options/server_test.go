@@ -38,7 +38,8 @@ var (
 	}
 	referenceCRDs = []string{
 		"aws-vpc-cni", "aws-vpc-resource-controller", "calico", "k3s-helm-controller",
-		"aws-application-networking", "aws-load-balancer-controller", "cert-manager", "knative-operator", "knative-serving", "istio", "linkerd",
+		"aws-application-networking", "aws-load-balancer-controller", "cert-manager", "knative-operator", "knative-serving", "istio", "linkerd", "karpenter",
+		"external-snapshotter",
 	}
 	// withoutCRD are the kinds whose CRD neither has.
 	withoutCRD = []string{"Middleware", "ClusterDomainClaim"}

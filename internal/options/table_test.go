@@ -71,6 +71,11 @@ func contents(b *corbel.Bundle) map[string]tree.Map {
 	for _, amendment := range b.Amendments {
 		all[amendment.Ref().String()], _ = tree.MapFrom(amendment)
 	}
+	for _, file := range b.NodeFiles {
+		if documents, err := yamldoc.Parse(file.Path, []byte(file.Content)); err == nil && len(documents) == 1 {
+			all[file.Ref().String()] = tree.As[tree.Map](documents[0].Value)
+		}
+	}
 	for _, manifest := range b.Manifests {
 		all[manifest.Ref().String()] = tree.Map{"Version": manifest.Version, "Source": manifest.Source.String()}
 	}

@@ -13,7 +13,9 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
-var namespacedSysctl = regexp.MustCompile(`^sysctl -w 'net\.(core\.somaxconn|ipv4\.tcp_[a-z0-9_]+)=[a-z0-9 ]+'$`)
+// A script may have comments, write the keys of a network namespace, and read any key back.
+var namespacedSysctl = regexp.MustCompile(`^(#.*|sysctl -w 'net\.(core\.somaxconn|ipv4\.tcp_[a-z0-9_]+)=[a-z0-9 ]+'|` +
+	`sysctl -n [\w.]+ \| tr '\\t' ' ' \| grep -qxFe '[a-z0-9 ]+' \|\| \{ sysctl [\w.]+; echo [a-z ]+; exit 1; \})$`)
 
 // Harmless fails unless all that the privileged containers among a bundle's
 // objects do is set sysctls of a network namespace. A kind node shares the

@@ -16,9 +16,6 @@ import (
 //go:embed node-init
 var nodeInit string
 
-// tuningPause is the pause image of kernel.Tuning, which is not kubeadm's.
-const tuningPause = "registry.k8s.io/pause:3.10"
-
 const containerdConfig = `version = 2
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = %q
@@ -121,7 +118,7 @@ func (b builder) kubeadmImages(ctx context.Context) ([]file, error) {
 		name, _, _ := strings.Cut(path.Base(tag), ":")
 		if name == "pause" {
 			pause = tag
-			everyNode = append(everyNode, image{tags: []string{tag, tuningPause}, layers: []layer{b.base}, entrypoint: []string{"sleep", "2147483647"}})
+			everyNode = append(everyNode, image{tags: []string{tag}, layers: []layer{b.base}, entrypoint: []string{"sleep", "2147483647"}})
 			continue
 		}
 		folder := "conda/bin"

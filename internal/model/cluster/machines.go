@@ -20,6 +20,8 @@ type Machines struct {
 	// Name is for a message, as in "pool general" or "node a".
 	Name string
 	At   rule.Location
+	// Pool is a declared pool's name.
+	Pool string
 	// Node is nil for a pool, whose nodes have more labels than it lists.
 	Node   *corev1.Node
 	Labels map[string]string
@@ -66,7 +68,7 @@ func (m Machines) IsWindows() bool {
 func declaredMachines(pool corbel.NodePool, index int, at func(corbel.Path) rule.Location) Machines {
 	field := func(name string) rule.Location { return at(corbel.Path(fmt.Sprintf("NodePools[%d]%s", index, name))) }
 	return Machines{
-		Name: "pool " + pool.Name, At: field(""), Labels: pool.Labels, Zones: pool.Zones, Count: pool.Max,
+		Name: "pool " + pool.Name, Pool: pool.Name, At: field(""), Labels: pool.Labels, Zones: pool.Zones, Count: pool.Max,
 		Kernel: pool.Kernel, KernelAt: field(".Kernel"),
 		InstanceTypes: pool.InstanceTypes, InstanceTypesAt: field(".InstanceTypes"),
 		MaxPods: pool.MaxPods, MaxPodsAt: field(".MaxPods"),

@@ -10,6 +10,7 @@ spec:
       containers:
         - name: tune
           image: busybox
+          securityContext: {privileged: true}
           command:
             - sh
             - -c

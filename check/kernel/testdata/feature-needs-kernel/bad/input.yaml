@@ -1,0 +1,12 @@
+apiVersion: kubeproxy.config.k8s.io/v1alpha1
+kind: KubeProxyConfiguration
+mode: nftables
+---
+apiVersion: v1
+kind: Node
+metadata: {name: a}
+status:
+  capacity: {cpu: "4", memory: 16Gi}
+  nodeInfo:
+    kernelVersion: 5.10.240
+    kubeletVersion: v1.36.1

@@ -1,0 +1,18 @@
+apiVersion: karpenter.k8s.aws/v1
+kind: EC2NodeClass
+metadata: {name: edge}
+spec:
+  role: node
+  amiSelectorTerms:
+    - alias: al2023@v20260901
+  subnetSelectorTerms: [{tags: {karpenter.sh/discovery: prod}}]
+  securityGroupSelectorTerms: [{tags: {karpenter.sh/discovery: prod}}]
+  userData: |
+    apiVersion: node.eks.aws/v1alpha1
+    kind: NodeConfig
+    spec:
+      kubelet:
+        config:
+          reservedSystemCPUs: 0-1
+          kubeReservedCgroup: ""
+          systemReservedCgroup: ""

@@ -1,0 +1,12 @@
+apiVersion: karpenter.k8s.aws/v1
+kind: EC2NodeClass
+metadata: {name: edge}
+spec:
+  role: node
+  amiSelectorTerms:
+    - alias: al2023@v20260901
+  subnetSelectorTerms: [{tags: {karpenter.sh/discovery: prod}}]
+  securityGroupSelectorTerms: [{tags: {karpenter.sh/discovery: prod}}]
+  userData: |
+    [settings.kubernetes]
+    max-pods = 58

@@ -1,0 +1,179 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/kubelet"
+	"github.com/corbel-sdk/corbel/internal/model/cluster"
+	"github.com/corbel-sdk/corbel/internal/model/workload"
+	"github.com/corbel-sdk/corbel/internal/tree"
+)
+
+// NodeClass is Karpenter's kind.
+var NodeClass = schema.GroupKind{Group: "karpenter.k8s.aws", Kind: "EC2NodeClass"}
+
+// A View is all that the input does to nodes.
+type View struct {
+	Setups            []*Setup
+	Kubelets, Proxies []Config
+}
+
+// Of reads DaemonSets, node classes, node files and configurations.
+func Of(in *rule.Input) *View {
+	return rule.Shared(in, func(in *rule.Input) *View {
+		v := &View{Setups: slices.Concat(tuners(in), nodeClasses(in), nodeFiles(in), configurations(in))}
+		for _, s := range v.Setups {
+			for _, c := range s.kubelets {
+				v.Kubelets = append(v.Kubelets, overBase(in, s.Nodes, c))
+			}
+			for _, c := range s.proxies {
+				if c.Fields = c.Written; c.Kind {
+					c.Fields = tree.Overlay(tree.Map{"conntrack": tree.Map{"maxPerCore": int64(0)}}, c.Written)
+				}
+				v.Proxies = append(v.Proxies, c)
+			}
+		}
+		return v
+	})
+}
+
+func overBase(in *rule.Input, nodes Nodes, c Config) Config {
+	c.Nodes, c.Fields = nodes, c.Written
+	image := kubelet.Image{OS: nodes.OS, Distribution: cluster.Of(in).Distribution}
+	if c.Kind {
+		image.Distribution = corbel.Kind
+	}
+	if machines := nodes.Machines(in); len(machines) == 1 {
+		image.CPUs, image.MaxPods = machines[0].CPUs, machines[0].MaxPods
+	}
+	if base := image.Base(); !c.Whole && base != nil {
+		c.Fields, c.Whole, c.Merges = image.Effective(c.Written), true, base["evictionHard"] != nil
+	}
+	return c
+}
+
+func tuners(in *rule.Input) (setups []*Setup) {
+	for _, w := range workload.All(in) {
+		if w.Object.Ref().GroupKind() != gvk.DaemonSet {
+			continue
+		}
+		s := &Setup{Nodes: Running(w.Pod.Spec), At: rule.At(w.Object, ""), Tuner: &w.Object}
+		if pools := in.Facts().NodePools; len(pools) == 1 && s.Covers(Nodes{Labels: pools[0].Labels}) {
+			s.Nodes = poolNamed(in, "")
+		}
+		if s.readContainers(w); len(s.Sysctls)+len(s.Modules)+len(s.Sysfs) > 0 {
+			setups = append(setups, s)
+		}
+	}
+	return setups
+}
+
+// FamilyOf returns the operating system of a node class, and where that is said.
+func FamilyOf(class corbel.Object) (corbel.NodeOS, rule.Location) {
+	family, field := tree.As[string](class.Object, "spec", "amiFamily"), corbel.Path("spec.amiFamily")
+	if family == "" {
+		family, _, _ = strings.Cut(tree.As[string](class.Object, "spec", "amiSelectorTerms", "0", "alias"), "@")
+		field = "spec.amiSelectorTerms[0].alias"
+	}
+	if os := corbel.NodeOS(strings.ToLower(family)); os == corbel.AL2023 || os == corbel.Bottlerocket {
+		return os, rule.At(class, field)
+	}
+	return "", rule.Location{}
+}
+
+func nodeClasses(in *rule.Input) (setups []*Setup) {
+	for _, class := range in.Objects(NodeClass) {
+		s := &Setup{Nodes: Nodes{Unknown: true}, At: rule.At(class, "")}
+		if pool := class.GetLabels()[kubelet.PoolLabel]; pool != "" {
+			s.Nodes = poolNamed(in, pool)
+		}
+		s.OS, _ = FamilyOf(class)
+		data := textAt(class, "spec", "userData")
+		s.readData(data, data.text, 0)
+
+		// Karpenter lays its own fields over the user data's.
+		fields, below := tree.As[tree.Map](class.Object, "spec", "kubelet"), Config{At: data.find}
+		for _, c := range s.kubelets {
+			below.Written, below.At = tree.Overlay(below.Written, c.Written), c.At
+		}
+		s.kubelets = []Config{{Written: tree.Overlay(below.Written, fields), At: func(field string) rule.Location {
+			if _, own := tree.Get(fields, tree.Split(field)...); own || below.Written == nil {
+				return rule.At(class, corbel.Path(strings.TrimSuffix("spec.kubelet."+field, ".")))
+			}
+			return below.At(field)
+		}}}
+		setups = append(setups, s)
+	}
+	return setups
+}
+
+func nodeFiles(in *rule.Input) (setups []*Setup) {
+	byPool := map[string]*Setup{}
+	for _, file := range in.NodeFiles() {
+		s := byPool[file.Pool]
+		if s == nil {
+			s = &Setup{Nodes: poolNamed(in, file.Pool), At: rule.AtNodeFile(file)}
+			byPool[file.Pool], setups = s, append(setups, s)
+		}
+		s.readFile(place{whole: rule.AtNodeFile(file), text: file.Content}, file.Path, file.Content, 0)
+	}
+	return setups
+}
+
+// configurations are those that stand as objects, or in the ConfigMaps of kubeadm and EKS.
+func configurations(in *rule.Input) (setups []*Setup) {
+	add := func(object corbel.Object, several bool) *Setup {
+		setups = append(setups, &Setup{Nodes: Nodes{Unknown: several}, At: rule.At(object, "")})
+		return setups[len(setups)-1]
+	}
+	for _, kind := range []schema.GroupKind{gvk.KubeletConfig, gvk.KubeProxyConfig, gvk.NodeConfig} {
+		for _, object := range in.Objects(kind) {
+			add(object, len(in.Objects(kind)) > 1 || kind == gvk.NodeConfig).readDocument(object.Object, true, func(field string) rule.Location {
+				return rule.At(object, corbel.Path(field))
+			})
+		}
+	}
+	for _, object := range in.Objects(gvk.KindCluster) {
+		s := add(object, false)
+		for i := range tree.As[[]any](object.Object, "kubeadmConfigPatches") {
+			patch := textAt(object, "kubeadmConfigPatches", tree.Format(i))
+			s.readKindPatch(patch, patch.text)
+		}
+	}
+	for _, source := range [][2]string{{"kubelet-config", "kubelet"}, {"kube-proxy", "config.conf"}, {"kube-proxy-config", "config"}} {
+		if object, found := in.Object(corbel.Ref{Kind: gvk.ConfigMap.Kind, Namespace: "kube-system", Name: source[0]}); found {
+			text := textAt(object, "data", source[1])
+			for _, document := range documents(text.text) {
+				add(object, false).readDocument(document, true, text.field)
+			}
+		}
+	}
+	return setups
+}
+
+// field finds a field of a configuration by its last name, in YAML or in Bottlerocket's TOML.
+func (p place) field(field string) rule.Location {
+	steps := tree.Split(strings.TrimPrefix(field, nodeConfigFields))
+	if len(steps) == 0 {
+		return p.line(0)
+	}
+	name := steps[0]
+	if key := kubelet.BottlerocketKeys[name]; key != "" && strings.Contains(p.text, key) {
+		name = key
+	}
+	if last := steps[len(steps)-1]; len(last) > 2 && strings.Count(p.text, last) == 1 {
+		name = last
+	}
+	at := p.find(name)
+	if p.object == nil {
+		at.Field = cmp.Or(corbel.Path(tree.Join(steps...)), at.Field)
+	}
+	return at
+}

@@ -1,0 +1,114 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/sysctl"
+	"github.com/corbel-sdk/corbel/internal/tree"
+	"github.com/corbel-sdk/corbel/internal/valid"
+	"github.com/corbel-sdk/corbel/internal/yamldoc"
+)
+
+// A Delivery is a way for settings to reach nodes. [DaemonSet] and [Karpenter] are applied
+// with the cluster. [Files], [Kubeadm], [Kind], [CloudInit], [AL2023], [Bottlerocket]
+// and [Talos] are among the bundle's NodeFiles, for whatever makes the nodes.
+//
+// kube-proxy's settings are always the file /kube-proxy.yaml, except with Kind.
+type Delivery interface {
+	carries(Setting) bool
+	// deliver gets the settings that it carries.
+	deliver(p *plan, at *field.Path, own settings) []parcel
+}
+
+// A parcel is an object or a file, with the settings that it explains.
+type parcel struct {
+	object   runtime.Object
+	file     corbel.NodeFile
+	settings settings
+}
+
+// An image is a delivery that only one operating system reads.
+type image interface{ nodeOS() corbel.NodeOS }
+
+// takeOS learns the operating system from a delivery, if the pool does not state it.
+func (p *plan) takeOS() {
+	for i, via := range p.tuning.Via {
+		at := field.NewPath("Via").Index(i)
+		if valid.IsNil(via) {
+			p.errs.Required(at, "remove the nil delivery")
+		} else if image, is := via.(image); is && image.nodeOS() != "" {
+			if p.pool.OS = cmp.Or(p.pool.OS, image.nodeOS()); p.pool.OS != image.nodeOS() {
+				p.errs.Invalid(at, image.nodeOS(), "the nodes run %s, which cannot read that; choose its own delivery", p.pool.OS)
+			}
+		}
+	}
+}
+
+func (p *plan) isCarried(s Setting) bool {
+	return slices.ContainsFunc(p.tuning.deliveries(), func(via Delivery) bool { return via.carries(s) })
+}
+
+func (p *plan) deliver() (parcels []parcel) {
+	for i, via := range p.tuning.deliveries() {
+		parcels = append(parcels, via.deliver(p, field.NewPath("Via").Index(i), p.where(via.carries))...)
+	}
+	if proxy := p.in(KubeProxy); len(proxy) > 0 && !p.isCarried(proxy[0].Setting) {
+		file := corbel.NodeFile{Path: "/kube-proxy.yaml", Content: p.yaml(p.proxyDocument())}
+		parcels = append(parcels, parcel{file: file, settings: proxy})
+	}
+	var stranded []string
+	for _, s := range p.where(func(s Setting) bool { return onNode(s) && !p.isCarried(s) }) {
+		stranded = append(stranded, s.Name)
+	}
+	if len(stranded) > 0 {
+		p.errs.Invalid(field.NewPath("Via"), strings.Join(stranded, ", "),
+			"no delivery here can set that; add kernel.Files, or the one that makes your nodes, such as kernel.Karpenter or kernel.Talos")
+	}
+	if len(parcels) > 0 {
+		parcels[0].settings = slices.Concat(parcels[0].settings, p.in(PodSysctl), p.in(LeftOut))
+	}
+	return parcels
+}
+
+// onNode is all that one node can be given.
+func onNode(s Setting) bool { return s.ofKernel() || s.Place == Kubelet }
+
+// file returns a parcel for the tuning's pool, or none if there is nothing to put in it.
+func (p *plan) file(path, content string, own settings) []parcel {
+	if len(own) == 0 {
+		return nil
+	}
+	return []parcel{{file: corbel.NodeFile{Pool: p.tuning.Pool, Path: path, Content: content}, settings: own}}
+}
+
+// stem names the tuning's files. One for a pool sorts after one for all nodes, and so wins.
+func (p *plan) stem() string {
+	if name := cmp.Or(p.tuning.Name, p.tuning.Pool); name != "" {
+		return "corbel_" + name
+	}
+	return "corbel"
+}
+
+// hostNote tells a reader, and the checker, that the node's own network namespace is meant.
+func (p *plan) hostNote() string {
+	if p.tuning.Pods == HostNetwork {
+		return sysctl.HostPodsNote + "\n"
+	}
+	return ""
+}
+
+func (p *plan) yaml(document tree.Map) string {
+	var text strings.Builder
+	p.errs.Include(yamldoc.Encode(&text, document))
+	return text.String()
+}
+
+func (all settings) kubeletDocument() tree.Map {
+	return tree.Overlay(all.config(Kubelet), tree.Map{"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"})
+}
