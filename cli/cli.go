@@ -105,7 +105,7 @@ func (s *session) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(s.check(), s.render(), s.why(), s.explain(), s.rules(), s.graph(), s.vendor())
+	root.AddCommand(s.check(), s.render(), s.why(), s.explain(), s.rules(), s.graph(), s.vendor(), s.node())
 	root.AddCommand(s.deployCommands()...)
 	root.AddCommand(s.version())
 	return root

@@ -133,6 +133,9 @@ func (s *session) deploy(op operation) *cobra.Command {
 			display.clear()
 
 			s.progress.findings(result.Check.AtLeast(check.Warning))
+			if files := len(in.NodeFiles); files > 0 && (op.name == "plan" || op.name == "apply") {
+				s.progress.line("not applied: " + count(files, "file") + " for the nodes, which render --out writes")
+			}
 			if flags.output.value == "json" {
 				err = errors.Join(err, s.out.json(result))
 			} else if err == nil || len(result.Changes) > 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/atomicfile"
+	"github.com/corbel-sdk/corbel/internal/format"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/manifest"
@@ -44,7 +45,10 @@ func (s *session) render() *cobra.Command {
 			if withKeys || slices.ContainsFunc(slices.Concat(in.Objects, in.Existing.Objects), func(o corbel.Object) bool { return o.Ref().GroupKind() == gvk.Secret }) {
 				mode = 0o600
 			}
-			file := filepath.Join(out, "bundle.yaml")
+			if err := s.writeNodeFiles(out, in.NodeFiles); err != nil {
+				return err
+			}
+			file := filepath.Join(out, format.BundleFile)
 			if err := atomicfile.Write(file, text.Bytes(), mode); err != nil {
 				return err
 			}
@@ -53,7 +57,7 @@ func (s *session) render() *cobra.Command {
 		},
 	}
 	command.Flags().Var(choiceOf("yaml"), "format", "the layout to write")
-	command.Flags().StringVar(&out, "out", "", "write bundle.yaml in `DIR`, instead of to standard output")
+	command.Flags().StringVar(&out, "out", "", "write bundle.yaml and the nodes' files in `DIR`, instead of to standard output")
 	command.Flags().BoolVar(&withKeys, "with-keys", false, "write the private keys of the program's cluster too, such as a mesh's certificate authority")
 	return command
 }
