@@ -93,6 +93,11 @@ func (s *Scope) adapt(of Ref, content tree.Map, adaptations []Adaptation) error 
 	return errors.Join(errs...)
 }
 
+// explain records the reasons of something that has no fields to adapt.
+func (s *Scope) explain(of Ref, reasons []Adaptation) error {
+	return s.adapt(of, nil, slices.DeleteFunc(slices.Clone(reasons), func(a Adaptation) bool { return a.mode != computed }))
+}
+
 func (s *Scope) adaptField(content tree.Map, a Adaptation, earlier []Adaptation) error {
 	steps := tree.Split(a.Path)
 	current, isSet := tree.Get(content, steps...)

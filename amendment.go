@@ -2,6 +2,7 @@ package corbel
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -23,6 +24,7 @@ type Amendment struct {
 	Of               Ref               `json:"of"`
 	MinimumImage     *MinimumImage     `json:"minimumImage,omitempty"`
 	MulticlusterZone *MulticlusterZone `json:"multiclusterZone,omitempty"`
+	ConfigValues     *ConfigValues     `json:"configValues,omitempty"`
 	// Origin is filled in by whatever makes the bundle.
 	Origin Origin `json:"-"`
 }
@@ -46,6 +48,16 @@ type MulticlusterZone struct {
 	Zone string `json:"zone"`
 }
 
+// ConfigValues sets some fields of a YAML file in a ConfigMap, and keeps the rest.
+type ConfigValues struct {
+	// Key is the file's. It and Values are required.
+	Key string `json:"key"`
+	// Values are laid over the file's. A list replaces a list.
+	Values Values `json:"values"`
+	// ReadBy is a workload that reads the file only as it starts. A change is then reported as a pending restart.
+	ReadBy Ref `json:"readBy,omitzero"`
+}
+
 // Ref names the amendment by what it changes, so that no renaming undoes it.
 func (a Amendment) Ref() Ref {
 	parts := []string{strings.ToLower(a.Of.Kind), a.Of.Name}
@@ -55,13 +67,17 @@ func (a Amendment) Ref() Ref {
 	if a.MulticlusterZone != nil {
 		parts = append(parts, a.MulticlusterZone.Zone)
 	}
+	if a.ConfigValues != nil {
+		parts = append(parts, a.ConfigValues.Key)
+	}
 	return Ref{Group: group, Kind: amendmentKind, Namespace: a.Of.Namespace, Name: strings.Join(parts, ":")}
 }
 
 // Validate reports what is wrong with its fields.
 func (a Amendment) Validate() error {
-	if (a.MinimumImage == nil) == (a.MulticlusterZone == nil) {
-		return errors.New("an amendment makes one change; set either MinimumImage or MulticlusterZone")
+	changes := []bool{a.MinimumImage != nil, a.MulticlusterZone != nil, a.ConfigValues != nil}
+	if len(slices.DeleteFunc(changes, func(isSet bool) bool { return !isSet })) != 1 {
+		return errors.New("an amendment makes one change; set one of MinimumImage, MulticlusterZone and ConfigValues")
 	}
 	var errs valid.Errors
 	at := field.NewPath("Of")
@@ -76,24 +92,32 @@ func (a Amendment) Validate() error {
 		errs.Text(at.Child("Key"), zone.Key, `name the Corefile's key, such as "Corefile"`)
 		errs.OneHost(at.Child("Zone"), zone.Zone)
 	}
+	if config, at := a.ConfigValues, field.NewPath("ConfigValues"); config != nil {
+		errs.Text(at.Child("Key"), config.Key, `name the file's key, such as "config.conf"`)
+		if _, err := tree.MapFrom(config.Values); err != nil || len(config.Values) == 0 {
+			errs.Required(at.Child("Values"), "give some fields, each of which JSON can hold")
+		}
+	}
 	return errs.Err()
 }
 
-// Amend puts a copy of an amendment in the bundle.
-func (s *Scope) Amend(amendment Amendment) error {
-	if err := amendment.Validate(); err != nil || s.External() {
+// Amend puts a copy of an amendment in the bundle. Its reasons are as in [Scope.AddNodeFile].
+func (s *Scope) Amend(amendment Amendment, reasons ...Adaptation) error {
+	if err := amendment.Validate(); err != nil {
 		return err
 	}
 	copied := Amendment{Origin: s.origin()}
 	if err := tree.Decode(amendment, &copied); err != nil {
 		return err
 	}
-	s.out.Amendments = append(s.out.Amendments, copied)
-	return nil
+	if !s.External() {
+		s.out.Amendments = append(s.out.Amendments, copied)
+	}
+	return s.explain(copied.Ref(), reasons)
 }
 
 func (a Amendment) stated() (tree.Map, Origin) {
-	fields, _ := tree.MapFrom(a) // It holds only text.
+	fields, _ := tree.MapFrom(a) // Validate has tried it.
 	return fields, a.Origin
 }
 

@@ -3,7 +3,6 @@ package corbel
 import (
 	"io/fs"
 	"path"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -48,5 +47,5 @@ func (s *Scope) AddNodeFile(file NodeFile, reasons ...Adaptation) error {
 	if file.Origin = s.origin(); !s.External() {
 		s.out.NodeFiles = append(s.out.NodeFiles, file)
 	}
-	return s.adapt(file.Ref(), nil, slices.DeleteFunc(slices.Clone(reasons), func(a Adaptation) bool { return a.mode != computed }))
+	return s.explain(file.Ref(), reasons)
 }

@@ -40,6 +40,14 @@ func (e edit) describe(change *Change) {
 	}
 }
 
+// leavesStale names the workload that goes on with the old text.
+func (e edit) leavesStale(a corbel.Amendment) []corbel.Ref {
+	if !e.changes() || a.ConfigValues == nil || a.ConfigValues.ReadBy == (corbel.Ref{}) {
+		return nil
+	}
+	return []corbel.Ref{a.ConfigValues.ReadBy}
+}
+
 // editFor works out an amendment's edit, given what we have done before.
 func (r *run) editFor(ctx context.Context, a corbel.Amendment, done *inventory.Amended) (e edit, err error) {
 	e.record = done
@@ -104,6 +112,7 @@ func (it *item) planAmendment() {
 		return
 	}
 	it.edit.describe(&it.change)
+	it.change.PendingRestarts = it.edit.leavesStale(*it.amendment)
 	if it.edit.changes() && it.amendment.MulticlusterZone != nil && !corefile.Reloads(it.edit.to) {
 		it.change.explain("the Corefile has no reload plugin, so restart CoreDNS")
 	}
@@ -191,7 +200,7 @@ func (r *run) decideAmendment(ctx context.Context, m *removal) error {
 		return nil
 	}
 	e.describe(&m.change)
-	m.change.Action = Remove
+	m.change.Action, m.change.PendingRestarts = Remove, e.leavesStale(m.entry.Amended.Amendment)
 	return nil
 }
 

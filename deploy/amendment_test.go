@@ -202,3 +202,32 @@ func TestAnImportGetsItsServicesAddress(t *testing.T) {
 	assert.Contains(t, string(imported), `"ips":["`+services.Items[0].Spec.ClusterIP+`"]`)
 	assert.False(t, f.apply(deploy.Options{}, blocks...).Changed())
 }
+
+type amending corbel.Amendment
+
+func (a amending) Render(s *corbel.Scope) error { return s.Amend(corbel.Amendment(a)) }
+
+func TestConfigValuesAreSetChangedAndTakenBack(t *testing.T) {
+	const original = "conntrack:\n  min: null\nmode: iptables\n"
+	f := newFixture(t)
+	f.makeNamespace()
+	f.create("kubeadm", configMapsPath, configMap("proxy", "config: "+strconv.Quote(original)))
+	reader := corbel.Ref{Group: "apps", Kind: "DaemonSet", Namespace: f.name, Name: "proxy"}
+	setting := func(name string) amending {
+		return amending{
+			Of:           corbel.Ref{Kind: "ConfigMap", Namespace: f.name, Name: "proxy"},
+			ConfigValues: &corbel.ConfigValues{Key: "config", Values: corbel.Values{"conntrack": corbel.Values{name: 1048576}}, ReadBy: reader},
+		}
+	}
+	holds := func(result *deploy.Result, text string, pending ...corbel.Ref) {
+		config, err := f.kube.CoreV1().ConfigMaps(f.name).Get(f.Context(), "proxy", metav1.GetOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, text, config.Data["config"])
+		assert.Equal(t, pending, f.change(result, "Amendment", "configmap:proxy:config").PendingRestarts)
+	}
+	holds(f.plan(deploy.Options{}, setting("min")), original, reader)
+	holds(f.apply(hasty, setting("min")), "conntrack:\n  min: 1048576\nmode: iptables\n", reader)
+	holds(f.apply(hasty, setting("min")), "conntrack:\n  min: 1048576\nmode: iptables\n")
+	holds(f.apply(hasty, setting("other")), "conntrack:\n  min: null\n  other: 1048576\nmode: iptables\n", reader)
+	holds(f.delete(setting("other")), original, reader)
+}

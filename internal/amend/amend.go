@@ -24,6 +24,12 @@ func Field(a corbel.Amendment, object *unstructured.Unstructured) (steps []strin
 		}
 		return []string{"data", zone.Key}, text, nil
 	}
+	if config := a.ConfigValues; config != nil {
+		if text = tree.As[string](object.Object, "data", config.Key); text == "" {
+			return nil, "", fmt.Errorf("%s has no key %q; name the one that holds the configuration", a.Of, config.Key)
+		}
+		return []string{"data", config.Key}, text, nil
+	}
 	for _, container := range podspec.Containers(object) {
 		if tree.As[string](container.Fields, "name") == a.MinimumImage.Container {
 			return tree.Child(container.Steps, "image"), tree.As[string](container.Fields, "image"), nil
@@ -37,13 +43,19 @@ func Do(a corbel.Amendment, text string) (string, error) {
 	if a.MinimumImage != nil {
 		return upgrade(*a.MinimumImage, text)
 	}
-	return inCorefile(a)(corefile.AddZone(text, a.MulticlusterZone.Zone))
+	if config := a.ConfigValues; config != nil {
+		return inKey(a, config.Key)(setValues(text, config.Values))
+	}
+	return inKey(a, a.MulticlusterZone.Key)(corefile.AddZone(text, a.MulticlusterZone.Zone))
 }
 
 // Undo takes back what [Do] did to the original, and keeps what others have done since.
 func Undo(a corbel.Amendment, text, original string) (string, error) {
-	if a.MinimumImage == nil {
-		return inCorefile(a)(corefile.RemoveZone(text, a.MulticlusterZone.Zone, original))
+	if zone := a.MulticlusterZone; zone != nil {
+		return inKey(a, zone.Key)(corefile.RemoveZone(text, zone.Zone, original))
+	}
+	if config := a.ConfigValues; config != nil {
+		return inKey(a, config.Key)(restoreValues(text, original, config.Values))
 	}
 	if upgraded, err := upgrade(*a.MinimumImage, original); err == nil && upgraded == text {
 		return original, nil
@@ -51,10 +63,10 @@ func Undo(a corbel.Amendment, text, original string) (string, error) {
 	return text, nil
 }
 
-func inCorefile(a corbel.Amendment) func(string, error) (string, error) {
+func inKey(a corbel.Amendment, key string) func(string, error) (string, error) {
 	return func(text string, err error) (string, error) {
 		if err != nil {
-			err = fmt.Errorf("%s of %s: %w", a.MulticlusterZone.Key, a.Of, err)
+			err = fmt.Errorf("%s of %s: %w", key, a.Of, err)
 		}
 		return text, err
 	}
