@@ -14,6 +14,7 @@ import (
 
 	"github.com/corbel-sdk/corbel/internal/diff"
 	"github.com/corbel-sdk/corbel/internal/kube"
+	"github.com/corbel-sdk/corbel/internal/retention"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -113,7 +114,10 @@ func isImmutable(err error) bool {
 // mayRecreate lets an object be deleted only if the user named it, and its
 // replacement is known to be valid.
 func (r *run) mayRecreate(ctx context.Context, change *Change, want *object, refusal error) error {
-	if ref := kube.RefOf(want); !names(r.Recreate, ref) {
+	switch ref := kube.RefOf(want); {
+	case retention.HoldsData(want) && (!names(r.Recreate, ref) || !names(r.Remove, ref)):
+		return fmt.Errorf("%w; put the field back or, to make it again and lose its data, use --recreate %s with --remove %[2]s", refusal, flagFor(ref))
+	case !names(r.Recreate, ref):
 		return fmt.Errorf("%w; to delete it and make it again, use --recreate %s", refusal, flagFor(ref))
 	}
 	resource, _ := r.conn.Find(want.GroupVersionKind())

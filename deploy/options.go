@@ -40,6 +40,7 @@ type Options struct {
 	// stands for its objects.
 	Remove []corbel.Ref
 	// Recreate names objects to delete and make again if an immutable field changes.
+	// A claim, a volume or a snapshot must be named in Remove too.
 	Recreate []corbel.Ref
 
 	// NoWait goes on without waiting for readiness, except that of CRDs. A

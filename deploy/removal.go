@@ -119,11 +119,13 @@ var classUsers = map[string]struct {
 	kind  schema.GroupKind
 	field string
 }{
-	gvk.GatewayClass.Kind: {gvk.Gateway, "gatewayClassName"},
-	"StorageClass":        {schema.GroupKind{Kind: "PersistentVolumeClaim"}, "storageClassName"},
+	gvk.GatewayClass.Kind:   {gvk.Gateway, "gatewayClassName"},
+	"StorageClass":          {schema.GroupKind{Kind: "PersistentVolumeClaim"}, "storageClassName"},
+	"VolumeAttributesClass": {schema.GroupKind{Kind: "PersistentVolumeClaim"}, "volumeAttributesClassName"},
+	"VolumeSnapshotClass":   {schema.GroupKind{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"}, "volumeSnapshotClassName"},
 }
 
-// classInUse tells of a Gateway or a claim that stays, and names a class that would go.
+// classInUse tells of a Gateway, a claim or a snapshot that stays, and names a class that would go.
 func (r *run) classInUse(ctx context.Context, class *removal, removals []*removal) string {
 	users, isClass := classUsers[class.entry.Ref.Kind]
 	resource, served := r.conn.Find(users.kind.WithVersion(""))

@@ -21,3 +21,9 @@ func Of(object *unstructured.Unstructured) string {
 	}
 	return Reason(kind)
 }
+
+// HoldsData reports whether deleting an object can delete stored data. A StatefulSet can be set to take its claims with it.
+func HoldsData(object *unstructured.Unstructured) bool {
+	return Reason(object.GroupVersionKind().GroupKind()) == losesData ||
+		tree.As[string](object.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete"
+}

@@ -27,6 +27,9 @@ var reasons = map[schema.GroupKind]string{
 	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"}: losesData,
 	{Group: "storage.k8s.io", Kind: "CSIDriver"}:                      "its volumes cannot be mounted without it",
 
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"}:        losesData,
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshotContent"}: losesData,
+
 	{Group: "cilium.io", Kind: "CiliumPodIPPool"}:          losesAddresses,
 	{Group: "cilium.io", Kind: "CiliumLoadBalancerIPPool"}: losesAddresses,
 	{Group: "projectcalico.org", Kind: "IPPool"}:           losesAddresses,
