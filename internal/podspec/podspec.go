@@ -79,6 +79,12 @@ func Redirect(object *unstructured.Unstructured, rewrite func(image string) stri
 	if spec == nil {
 		return edits
 	}
+	for i, volume := range tree.As[[]any](spec, "volumes") {
+		if image := tree.As[string](volume, "image", "reference"); image != "" && rewrite(image) != image {
+			tree.As[tree.Map](volume, "image")["reference"] = rewrite(image)
+			edits = append(edits, Edit{tree.Join(slices.Concat(steps, []string{"spec", "volumes", strconv.Itoa(i), "image", "reference"})...), rewrite(image)})
+		}
+	}
 	secrets := tree.As[[]any](spec, "imagePullSecrets")
 	stated := len(secrets)
 	for _, name := range pullSecrets {
