@@ -44,7 +44,7 @@ It runs only against a previous bundle.`,
 			case c.ClassName != nil && *c.ClassName == "":
 				f.Message, f.Fix = fmt.Sprintf("%s grows from %s to %s, and has no class to expand it", c, &was, &now), "put it back, and grow only the storage and its volume"
 			case c.Class == nil:
-				p.Lacks("the cluster's StorageClasses")
+				p.Lacks(lacksRest)
 				continue
 			case !c.Class.Expands && c.ClassName != nil: // The default class may not be the one that it got.
 				f.Message = fmt.Sprintf("%s grows from %s to %s, and class %s does not allow expansion", c, &was, &now, c.Class.Name)

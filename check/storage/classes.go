@@ -98,10 +98,6 @@ It is an error with --complete. Otherwise it is a warning if the name is a slip 
 					finding.Message, suspicious = fmt.Sprintf("%s; did you mean %q?", finding.Message, meant), true
 				}
 			}
-			if len(names) == 0 && !p.Complete() {
-				p.Lacks("the cluster's StorageClasses")
-				continue
-			}
 			absent(p, finding, suspicious)
 		}
 	},

@@ -32,10 +32,10 @@ func TestImmediateBinding(t *testing.T) {
 func TestClassMissing(t *testing.T) {
 	eks := corbel.Facts{Distribution: corbel.EKS}
 	run(t, "class-missing", cases{
-		{Name: "no class is known", Input: docs{claim("1Gi", ofA)}, Lacks: "StorageClasses"},
+		{Name: "no class is known", Input: docs{claim("1Gi", ofA)}, Lacks: "the rest"},
 		{Name: "the whole cluster", Input: docs{claim("1Gi", ofA)}, Complete: true, Want: docs{"^error .*StorageClass a is not"}},
-		{Name: "another class", Input: docs{claim("1Gi", ofA), defaultClass("other")}, Want: docs{"^info "}},
-		{Name: "a digit is no slip", Input: docs{claim("1Gi", "storageClassName: ssd-1"), defaultClass("ssd-2")}, Want: docs{"^info "}},
+		{Name: "another class", Input: docs{claim("1Gi", ofA), defaultClass("other")}, Lacks: "the rest"},
+		{Name: "a digit is no slip", Input: docs{claim("1Gi", "storageClassName: ssd-1"), defaultClass("ssd-2")}, Lacks: "the rest"},
 		{Name: "a chart may make it", Input: docs{claim("1Gi", ofA), otherChart}, Complete: true},
 		{Name: "the driver's chart makes it", Input: docs{claim("1Gi", ofA), ebsChart("storageClasses: [{name: a}]")}, Complete: true},
 		{Name: "or the default", Input: docs{claim("1Gi", rwo), ebsChart("defaultStorageClass: {enabled: true}")}, Complete: true},

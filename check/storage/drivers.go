@@ -18,7 +18,7 @@ var noDriver = rule.Rule{
 	Severity: rule.Error,
 	Doc: `The driver of a class or of a volume is not in the input.
 
-A CSIDriver object, a release, a pod or the distribution shows that one is there. Add-ons leave no trace in Git, so this is an error only with --complete, a warning if the input lists other drivers, and otherwise a note.`,
+A CSIDriver object, a release, a pod or the distribution shows that one is there. Add-ons leave no trace in Git, so this is an error only with --complete, and a warning if the input lists other drivers.`,
 	Run: func(p *rule.Pass) {
 		m, installed, seen := model.Of(p.Input), model.InstalledIn(p.Input), map[string]bool{}
 		judge := func(provisioner string, at rule.Location) {

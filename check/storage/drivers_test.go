@@ -9,8 +9,8 @@ import (
 
 func TestNoDriver(t *testing.T) {
 	run(t, "no-driver", cases{
-		{Name: "an add-on may have it", Input: docs{class(ebs, ""), namedClass("b", ebs, "")}, Want: docs{"^info "}},
-		{Name: "the whole cluster", Input: docs{class(ebs, "")}, Complete: true, Want: docs{"^error "}},
+		{Name: "an add-on may have it", Input: docs{class(ebs, ""), namedClass("b", ebs, "")}, Lacks: "the rest"},
+		{Name: "the whole cluster, once a driver", Input: docs{class(ebs, ""), namedClass("b", ebs, "")}, Complete: true, Want: docs{"^error "}},
 		{Name: "a volume's", Input: docs{volume("v", "csi: {driver: "+efs+"}")}, Complete: true, Want: docs{"spec.csi.driver: the driver efs"}},
 		{Name: "its chart", Input: docs{class(ebs, ""), ebsChart("")}, Complete: true},
 		{Name: "some chart", Input: docs{class(ebs, ""), otherChart}, Complete: true},

@@ -26,7 +26,7 @@ func TestSnapshotStackMissing(t *testing.T) {
 	nfsChart := func(values string) string { return ruletest.Helm("csi-driver-nfs", "4.13.4", "values: {"+values+"}") }
 	copies := snapshotClass("copies", ebs)
 	run(t, "snapshot-stack-missing", cases{
-		{Name: "an add-on may have it", Input: docs{copies}, Want: docs{"^info .*controller is not"}},
+		{Name: "an add-on may have it", Input: docs{copies}, Lacks: "the rest"},
 		{Name: "the whole cluster", Input: docs{copies, ebsChart("")}, Complete: true, Want: docs{"^error .*controller is not"}},
 		{Name: "its chart", Input: docs{copies, controller("")}, Complete: true},
 		{Name: "without CRDs", Input: docs{copies, controller("installCRDs: false")}, Complete: true, Want: docs{"CRDs are switched off"}},

@@ -24,6 +24,8 @@ func Rules() []rule.Rule {
 	}
 }
 
+const lacksRest = "the rest of the cluster's storage (its drivers, classes and snapshot controller, with --complete)"
+
 // absent reports something that the input lacks. Add-ons and other repositories supply much
 // of storage, so that is an error only for a whole cluster, and a warning only with more to go on.
 func absent(p *rule.Pass, f rule.Finding, suspicious bool) {
@@ -34,7 +36,8 @@ func absent(p *rule.Pass, f rule.Finding, suspicious bool) {
 	case suspicious:
 		f.Severity = rule.Warning
 	default:
-		f.Severity = rule.Info
+		p.Lacks(lacksRest)
+		return
 	}
 	p.Report(f)
 }

@@ -19,13 +19,24 @@ func Nodes(in *rule.Input) []cluster.Machines {
 
 // Candidates returns the known machines that a pod's nodeName and nodeSelector allow. It reads no
 // affinity and no taint, so it errs towards more: only what holds of them all is sure.
-func Candidates(in *rule.Input, pod *corev1.PodSpec) []cluster.Machines {
-	return slices.DeleteFunc(slices.Clone(Nodes(in)), func(m cluster.Machines) bool {
-		for key, want := range pod.NodeSelector {
-			if have, labelled := m.Labels[key]; have != want && (labelled || m.Node != nil) {
-				return true
-			}
+func Candidates(in *rule.Input, pod *corev1.PodSpec) (allowed []cluster.Machines) {
+	nodes := Nodes(in)
+	if pod.NodeName == "" && len(pod.NodeSelector) == 0 {
+		return nodes
+	}
+	for i := range nodes {
+		if allows(pod, &nodes[i]) {
+			allowed = append(allowed, nodes[i])
 		}
-		return pod.NodeName != "" && m.Node != nil && m.Node.Name != pod.NodeName
-	})
+	}
+	return allowed
+}
+
+func allows(pod *corev1.PodSpec, m *cluster.Machines) bool {
+	for key, want := range pod.NodeSelector {
+		if have, labelled := m.Labels[key]; have != want && (labelled || m.Node != nil) {
+			return false
+		}
+	}
+	return pod.NodeName == "" || m.Node == nil || m.Node.Name == pod.NodeName
 }
