@@ -21,6 +21,7 @@ func TestTablesAgreeWithUpstreamsValues(t *testing.T) {
 	require.NotEmpty(t, root, "set CORBEL_SHARED to the folder that holds upstream/")
 	for chart, minor := range map[catalog.Chart]string{
 		catalog.Cilium: "1.20", catalog.Calico: "3.32", catalog.AWSVPC: "1.23",
+		catalog.EBS: "2.64", catalog.EFS: "4.4", catalog.FSx: "1.17", catalog.MountpointS3: "2.7",
 		catalog.LinkerdControlPlane: "2026.6", catalog.LinkerdCNI: "2026.6", catalog.LinkerdMulticluster: "2026.6",
 	} {
 		t.Run(string(chart), func(t *testing.T) {
