@@ -111,7 +111,7 @@ func tuningOf(b *corbel.Bundle, pool string) (settings []kernel.Setting, err err
 	for _, proxy := range view.Proxies {
 		for _, name := range tree.Keys(sysctl.OfKubeProxy) {
 			field := "conntrack." + sysctl.OfKubeProxy[name]
-			if value := proxy.Get(field).Text(); value != "" && !proxy.Get("conntrack.maxPerCore").Is("0") {
+			if value := proxy.Get(field).Text(); value != "" && (name != sysctl.Conntrack || !proxy.Get("conntrack.maxPerCore").Is("0")) {
 				add(kernel.KubeProxy, field, value)
 			}
 		}
@@ -123,6 +123,8 @@ func (p *printer) inspection(r *kernel.Report, expected int) {
 	span := fmt.Sprintf("over %.1f s", r.Seconds)
 	if r.SinceBoot {
 		span = "since boot"
+	} else if r.Seconds == 0 {
+		span = "between the two copies"
 	}
 	if len(r.Bottlenecks) == 0 {
 		p.line(p.paint(green, "No bottleneck") + " " + span)
@@ -141,6 +143,8 @@ func (p *printer) inspection(r *kernel.Report, expected int) {
 	}
 	for _, d := range r.Drift {
 		switch {
+		case d.Place == kernel.Module && d.Found == "":
+			p.linef("  module %s should be loaded, and proc/modules cannot be read", safe(d.Name))
 		case d.Place == kernel.Module:
 			p.linef("  module %s is not loaded", safe(d.Name))
 		case d.Found == "":

@@ -46,7 +46,7 @@ func TestRenderWritesTheNodesFiles(t *testing.T) {
 		return kernel.Tuning{Pool: pool, Profile: kernel.ManyPods{}, Via: []kernel.Delivery{kernel.Files{}, kernel.Kubeadm{}}}
 	}
 	require.Zero(t, runApp(t, tuned(byPool("edge"), byPool("db")), "", "render", "--out", dir).status)
-	content, err := os.ReadFile(file("edge/etc/sysctl.d/90-corbel_edge.conf"))
+	content, err := os.ReadFile(file("edge/etc/sysctl.d/99-z-corbel_edge.conf"))
 	require.NoError(t, err)
 	assert.Contains(t, string(content), "\nkernel.pid_max = 4194304\n")
 	assert.Equal(t, runApp(t, tuned(byPool("edge"), byPool("db")), "", "render").stdout, run(t, "render", dir).stdout, "the folder reads as its bundle alone")
@@ -55,8 +55,8 @@ func TestRenderWritesTheNodesFiles(t *testing.T) {
 	require.NoError(t, os.WriteFile(edited, []byte("mine"), 0o600))
 	require.NoError(t, os.WriteFile(mine, nil, 0o600))
 	require.Zero(t, runApp(t, tuned(byPool("edge")), "", "render", "--out", dir).status)
-	assert.NoFileExists(t, file("db/etc/sysctl.d/90-corbel_db.conf"))
-	assert.FileExists(t, file("edge/etc/sysctl.d/90-corbel_edge.conf"))
+	assert.NoFileExists(t, file("db/etc/sysctl.d/99-z-corbel_db.conf"))
+	assert.FileExists(t, file("edge/etc/sysctl.d/99-z-corbel_edge.conf"))
 	assert.FileExists(t, edited)
 	assert.FileExists(t, mine)
 }

@@ -49,5 +49,5 @@ func (AL2023) userData(p *plan, at *field.Path, own settings) string {
 		}
 		part(`text/x-shellscript; charset="us-ascii"`, script)
 	}
-	return message.String() + delimiter + "--\n"
+	return p.withinEC2(at, message.String()+delimiter+"--\n")
 }

@@ -50,6 +50,8 @@ func (b Bottlerocket) userData(p *plan, at *field.Path, own settings) string {
 			if own.index(NodeSysctl, sysctl.HugePages) >= 0 {
 				p.errs.Invalid(field.NewPath("HugePages"), field.OmitValueType{}, "Bottlerocket's settings can set aside pages of one size; keep one")
 			}
+		case s.Name == "memoryManagerPolicy" && s.Value == "Static" && own.index(Kubelet, "reservedMemory") < 0:
+			p.errs.Required(field.NewPath("Kubelet", "ReservedMemory"), "without it Bottlerocket passes over the static memory policy")
 		case s.Name == "reservedMemory":
 			set(b.byNUMANode(s.typed), "kubernetes", kubelet.BottlerocketNUMA)
 		case kubelet.BottlerocketKeys[s.Name] != "":
@@ -65,7 +67,7 @@ func (b Bottlerocket) userData(p *plan, at *field.Path, own settings) string {
 	encoder := toml.NewEncoder(&text)
 	encoder.Indent = ""
 	p.errs.Include(encoder.Encode(root))
-	return p.hostNote() + text.String()
+	return p.withinEC2(at, p.hostNote()+text.String())
 }
 
 func (Bottlerocket) byNUMANode(reservations any) tree.Map {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,7 +42,7 @@ func (t Tuning) Object() (*appsv1.DaemonSet, error) {
 		return nil, err
 	}
 	for _, parcel := range parcels {
-		if object, is := parcel.object.(*appsv1.DaemonSet); is {
+		if object, ok := parcel.object.(*appsv1.DaemonSet); ok {
 			return object, nil
 		}
 	}
@@ -106,7 +107,15 @@ func (d DaemonSet) pod(p *plan, own settings) corev1.PodSpec {
 			},
 		}},
 	}
-	if script := own.verifying(); script != "" {
+	if p.facts.Distribution == corbel.EKS {
+		// A pod that tolerates Fargate's taint would wait there for ever.
+		pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{
+				{Key: "eks.amazonaws.com/compute-type", Operator: corev1.NodeSelectorOpNotIn, Values: []string{"fargate"}},
+			}}},
+		}}}
+	}
+	if script := own.where(anyoneReads).verifying(); script != "" {
 		pod.Containers[0].ReadinessProbe = &corev1.Probe{
 			ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"sh", "-ec", script}}}, TimeoutSeconds: 5, FailureThreshold: 1,
 		}
@@ -116,6 +125,11 @@ func (d DaemonSet) pod(p *plan, own settings) corev1.PodSpec {
 		pod.InitContainers[0].VolumeMounts = []corev1.VolumeMount{{Name: "host", MountPath: "/host", ReadOnly: true}}
 	}
 	return pod
+}
+
+// anyoneReads is false for the keys that the kernel shows only to a privileged process.
+func anyoneReads(s Setting) bool {
+	return !slices.Contains([]string{"net.core.bpf_jit_harden", "net.core.bpf_jit_kallsyms", "net.core.bpf_jit_limit"}, s.Name)
 }
 
 func (all settings) writing() string {

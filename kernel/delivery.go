@@ -11,7 +11,6 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
 	"github.com/corbel-sdk/corbel/internal/tree"
-	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
@@ -26,28 +25,18 @@ type Delivery interface {
 	deliver(p *plan, at *field.Path, own settings) []parcel
 }
 
+// is reports whether a delivery is of a type, or points to one.
+func is[D Delivery](via Delivery) bool {
+	_, value := via.(D)
+	_, pointer := any(via).(*D)
+	return value || pointer
+}
+
 // A parcel is an object or a file, with the settings that it explains.
 type parcel struct {
 	object   runtime.Object
 	file     corbel.NodeFile
 	settings settings
-}
-
-// An image is a delivery that only one operating system reads.
-type image interface{ nodeOS() corbel.NodeOS }
-
-// takeOS learns the operating system from a delivery, if the pool does not state it.
-func (p *plan) takeOS() {
-	for i, via := range p.tuning.Via {
-		at := field.NewPath("Via").Index(i)
-		if valid.IsNil(via) {
-			p.errs.Required(at, "remove the nil delivery")
-		} else if image, is := via.(image); is && image.nodeOS() != "" {
-			if p.pool.OS = cmp.Or(p.pool.OS, image.nodeOS()); p.pool.OS != image.nodeOS() {
-				p.errs.Invalid(at, image.nodeOS(), "the nodes run %s, which cannot read that; choose its own delivery", p.pool.OS)
-			}
-		}
-	}
 }
 
 func (p *plan) isCarried(s Setting) bool {
@@ -62,6 +51,7 @@ func (p *plan) deliver() (parcels []parcel) {
 		file := corbel.NodeFile{Path: "/kube-proxy.yaml", Content: p.yaml(p.proxyDocument())}
 		parcels = append(parcels, parcel{file: file, settings: proxy})
 	}
+	parcels = append(parcels, p.restrainK3s()...)
 	var stranded []string
 	for _, s := range p.where(func(s Setting) bool { return onNode(s) && !p.isCarried(s) }) {
 		stranded = append(stranded, s.Name)
@@ -89,10 +79,10 @@ func (p *plan) file(path, content string, own settings) []parcel {
 
 // stem names the tuning's files. One for a pool sorts after one for all nodes, and so wins.
 func (p *plan) stem() string {
-	if name := cmp.Or(p.tuning.Name, p.tuning.Pool); name != "" {
-		return "corbel_" + name
+	if p.tuning.Pool != "" {
+		return "corbel_" + cmp.Or(p.tuning.Name, p.tuning.Pool)
 	}
-	return "corbel"
+	return strings.TrimSuffix("corbel-"+p.tuning.Name, "-")
 }
 
 // hostNote tells a reader, and the checker, that the node's own network namespace is meant.
@@ -103,9 +93,9 @@ func (p *plan) hostNote() string {
 	return ""
 }
 
-func (p *plan) yaml(document tree.Map) string {
+func (p *plan) yaml(documents ...tree.Map) string {
 	var text strings.Builder
-	p.errs.Include(yamldoc.Encode(&text, document))
+	p.errs.Include(yamldoc.Encode(&text, documents...))
 	return text.String()
 }
 

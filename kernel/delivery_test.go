@@ -36,15 +36,15 @@ const (
 // whole has something for every place on a node.
 func whole(via ...kernel.Delivery) kernel.Tuning {
 	return kernel.Tuning{
-		Profile: kernel.Search{}, Modules: []string{"tcp_bbr"}, THP: kernel.THPNever, Via: via,
+		Profile: kernel.Database{}, Modules: []string{"tcp_bbr"}, THP: kernel.THPNever, Via: via,
 		Sysctls: sysctls{"kernel.core_pattern": hostile, "net.ipv4.tcp_rmem": "4096 87380 6291456"},
 		Kubelet: kubelet{MaxPods: 64, CPUManagerPolicy: hostileLines, KubeReserved: sysctls{"memory": "1Gi"}},
 	}
 }
 
 var (
-	wantSysctls = sysctls{"kernel.core_pattern": hostile, "net.ipv4.tcp_rmem": "4096 87380 6291456", "vm.max_map_count": "262144"}
-	wantFiles   = []string{"/etc/modules-load.d/90-corbel.conf", "/etc/sysctl.d/90-corbel.conf", "/etc/tmpfiles.d/90-corbel.conf"}
+	wantSysctls = sysctls{"kernel.core_pattern": hostile, "net.ipv4.tcp_rmem": "4096 87380 6291456", "vm.dirty_background_ratio": "5", "vm.dirty_ratio": "10"}
+	wantFiles   = []string{"/etc/modules-load.d/90-corbel.conf", "/etc/sysctl.d/99-z-corbel.conf", "/etc/tmpfiles.d/90-corbel.conf"}
 )
 
 func fileOf(t *testing.T, b *corbel.Bundle, path string) string {
@@ -80,7 +80,7 @@ func TestFiles(t *testing.T) {
 	b := blocktest.Render(t, corbel.Cluster{}, whole(kernel.Files{KubeletDir: "/k/"}))
 	assert.Equal(t, "tcp_bbr\n", fileOf(t, b, wantFiles[0]))
 	assert.Equal(t, "w /sys/kernel/mm/transparent_hugepage/enabled - - - - never\n", fileOf(t, b, wantFiles[2]))
-	assert.Regexp(t, "\n# a search engine .*\nvm.max_map_count = 262144\n$", fileOf(t, b, wantFiles[1]))
+	assert.Regexp(t, "\n# a writer .*\nvm.dirty_ratio = 10\n$", fileOf(t, b, wantFiles[1]))
 	dropIn := fileOf(t, b, "/k/90-corbel.conf")
 	assert.Equal(t, "KubeletConfiguration", strictly[kubelet](t, dropIn).Kind)
 	assert.NotContains(t, dropIn, "0s", "a zero would replace the node's own")

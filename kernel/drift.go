@@ -14,7 +14,7 @@ import (
 // A Drift is a setting that a node does not have.
 type Drift struct {
 	Setting
-	// Found is the node's value. It is empty if there is none to read, as of a module that is not loaded.
+	// Found is the node's value. It is "not loaded" for a module, and empty if there is nothing to read.
 	Found string `json:"found,omitempty"`
 }
 
@@ -30,7 +30,7 @@ func drift(root fs.FS, expected []Setting) (drifts []Drift) {
 		switch s.Place {
 		case NodeSysctl:
 			found = read("proc/sys/" + sysctl.Path(s.Name))
-			holds = found == sysctl.Tidy(s.Value)
+			holds = found == sysctl.Of(s.Name).Printed(s.Value)
 		case Sysfs:
 			found = read("sys/" + s.Name)
 			if choice := chosen.FindStringSubmatch(found); choice != nil {
@@ -38,7 +38,9 @@ func drift(root fs.FS, expected []Setting) (drifts []Drift) {
 			}
 			holds = found == s.Value
 		case Module:
-			holds = hasModule(root, strings.ReplaceAll(s.Name, "-", "_"))
+			if holds = hasModule(root, strings.ReplaceAll(s.Name, "-", "_")); exists(root, "proc/modules") {
+				found = "not loaded"
+			}
 		case KubeProxy:
 			found, holds = ofKubeProxy(s, read)
 		}
@@ -49,10 +51,13 @@ func drift(root fs.FS, expected []Setting) (drifts []Drift) {
 	return drifts
 }
 
-// hasModule also finds one that is built in, if it has a parameter or a version.
+// hasModule also finds one that is built in, if it has a parameter or the kernel's list is there.
 func hasModule(root fs.FS, name string) bool {
 	loaded, _ := counters.Text(root, "proc/modules")
-	return strings.Contains("\n"+loaded, "\n"+name+" ") || exists(root, "sys/module/"+name)
+	release, _ := counters.Text(root, "proc/sys/kernel/osrelease")
+	builtIn, _ := counters.Text(root, "lib/modules/"+release+"/modules.builtin")
+	return strings.Contains("\n"+loaded, "\n"+name+" ") || exists(root, "sys/module/"+name) ||
+		strings.Contains(strings.ReplaceAll(builtIn, "-", "_"), "/"+name+".ko")
 }
 
 // ofKubeProxy judges those of its settings that end up in a sysctl.

@@ -16,7 +16,8 @@ import (
 // Files are for an image or a configuration tool: one each in modules-load.d, sysctl.d
 // and tmpfiles.d, which systemd reads at every boot, and a drop-in for the kubelet.
 type Files struct {
-	// KubeletDir is what the kubelet has for --config-dir. Empty means "/etc/kubernetes/kubelet.conf.d".
+	// KubeletDir must be what the kubelet has for --config-dir, which has no default.
+	// Empty means "/etc/kubernetes/kubelet.conf.d".
 	KubeletDir string
 }
 
@@ -33,17 +34,18 @@ func (f Files) deliver(p *plan, at *field.Path, own settings) []parcel {
 }
 
 func (p *plan) bootFiles(own settings) []parcel {
-	lines := func(dir, head string, place Place, line func(Setting) string) []parcel {
+	lines := func(prefix, head string, place Place, line func(Setting) string) []parcel {
 		text := head
 		for _, s := range own.in(place) {
 			text += s.note() + line(s.Setting) + "\n"
 		}
-		return p.file("/etc/"+dir+"/90-"+p.stem()+".conf", text, own.in(place))
+		return p.file("/etc/"+prefix+p.stem()+".conf", text, own.in(place))
 	}
 	return slices.Concat(
-		lines("modules-load.d", "", Module, func(s Setting) string { return s.Name }),
-		lines("sysctl.d", p.hostNote(), NodeSysctl, func(s Setting) string { return s.Name + " = " + s.Value }),
-		lines("tmpfiles.d", "", Sysfs, func(s Setting) string { return fmt.Sprintf("w /sys/%s - - - - %s", s.Name, s.Value) }),
+		lines("modules-load.d/90-", "", Module, func(s Setting) string { return s.Name }),
+		// The last file wins. Images have their own up to 99-sysctl.conf, and Cilium's 99-zzz must stay last.
+		lines("sysctl.d/99-z-", p.hostNote(), NodeSysctl, func(s Setting) string { return s.Name + " = " + s.Value }),
+		lines("tmpfiles.d/90-", "", Sysfs, func(s Setting) string { return fmt.Sprintf("w /sys/%s - - - - %s", s.Name, s.Value) }),
 	)
 }
 
@@ -67,6 +69,15 @@ func activating(files []parcel) (commands [][]string) {
 }
 
 const userDataFile = "/user-data"
+
+// withinEC2 returns user data, if an instance can have that much.
+func (p *plan) withinEC2(at *field.Path, userData string) string {
+	const most = 16 << 10
+	if len(userData) > most {
+		p.errs.Invalid(at, field.OmitValueType{}, "the user data has %d bytes, and EC2 takes %d; move some settings to a tuning of their own, with a kernel.DaemonSet", len(userData), most)
+	}
+	return userData
+}
 
 // CloudInit is the file /user-data: a cloud-config that writes [Files], and takes them up
 // on the first boot. Start the kubelet after it.

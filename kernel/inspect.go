@@ -27,7 +27,7 @@ type InspectOptions struct {
 // A Report is what a node's counters say. A rising counter is a lead, and no proof.
 type Report struct {
 	Node Node `json:"node"`
-	// Seconds is the time that it covers. SinceBoot says that there was only one sample, as of a single copy.
+	// Seconds is the time that it covers, or zero if that is unknown. SinceBoot says that there was only one sample, as of a single copy.
 	Seconds   float64 `json:"seconds"`
 	SinceBoot bool    `json:"sinceBoot,omitempty"`
 	// Bottlenecks come with those that lose traffic or work first.
@@ -61,7 +61,7 @@ func Inspect(ctx context.Context, options InspectOptions) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{
-		Node: nodeOf(root, s.after), Seconds: s.after["uptime"] - s.before["uptime"], SinceBoot: s.before == nil,
+		Node: nodeOf(root, s.after), Seconds: s.rise("uptime"), SinceBoot: s.before == nil,
 		Bottlenecks: []Bottleneck{}, Drift: drift(root, options.Expected),
 	}
 	for _, probe := range probes {
@@ -85,7 +85,7 @@ func observe(ctx context.Context, root fs.FS, options InspectOptions) (span, err
 		if len(s.before) == 0 {
 			return s, errors.New("the earlier copy has no counters; name a folder that holds its proc and sys")
 		}
-		if s.before["uptime"] > s.after["uptime"] {
+		if s.has("uptime") && s.before["uptime"] > s.after["uptime"] {
 			return s, errors.New("the earlier copy has the longer uptime; swap the two, or if the node rebooted leave it out")
 		}
 		return s, nil

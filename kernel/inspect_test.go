@@ -99,18 +99,19 @@ func TestEachBottleneckByItsCounters(t *testing.T) {
 
 func TestDrift(t *testing.T) {
 	expected, err := kernel.Tuning{
-		Modules: []string{"ip-vs", "wireguard", "overlay"}, THP: kernel.THPNever,
+		Modules: []string{"ip-vs", "wireguard", "overlay", "tcp_bbr"}, THP: kernel.THPNever,
 		Sysctls: map[string]string{"net.ipv4.tcp_rmem": "1 2 3", "vm.swappiness": "1", "net/ipv4/conf/eth0.9/rp_filter": "0", "vm.gone": "1", "net.netfilter.nf_conntrack_max": "1000"},
 	}.Settings(corbel.Facts{Network: corbel.Network{KubeProxy: corbel.KubeProxyIPTables}})
 	require.NoError(t, err)
 	var drifted []string
 	for _, d := range inspect(t, kernel.InspectOptions{Expected: expected, Root: files{
 		"proc/modules": "ip_vs 1 0\nwireguard_x 1 0", "sys/module/overlay/version": "", "sys/kernel/mm/transparent_hugepage/enabled": "always [madvise] never",
+		"proc/sys/kernel/osrelease": "6.12.1", "lib/modules/6.12.1/modules.builtin": "kernel/net/ipv4/tcp_bbr.ko",
 		"proc/sys/net/ipv4/tcp_rmem": "1\t2\t3", "proc/sys/vm/swappiness": "60", "proc/sys/net/ipv4/conf/eth0.9/rp_filter": "0", "proc/sys/net/netfilter/nf_conntrack_max": "2000",
 	}.fs()}).Drift {
 		drifted = append(drifted, d.Name+"="+d.Found)
 	}
-	assert.Equal(t, []string{"wireguard=", "vm.gone=", "vm.swappiness=60", "kernel/mm/transparent_hugepage/enabled=madvise"}, drifted)
+	assert.Equal(t, []string{"wireguard=not loaded", "vm.gone=", "vm.swappiness=60", "kernel/mm/transparent_hugepage/enabled=madvise"}, drifted)
 }
 
 func TestInspectEndsWithItsContext(t *testing.T) {
@@ -118,4 +119,10 @@ func TestInspectEndsWithItsContext(t *testing.T) {
 	cancel()
 	_, err := kernel.Inspect(ctx, kernel.InspectOptions{Root: files{}.fs()})
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestACopyWithNoUptimeCoversAnUnknownTime(t *testing.T) {
+	timed, untimed := files{}.fs(), fstest.MapFS{"proc/vmstat": {Data: []byte("oom_kill 0")}}
+	assert.Zero(t, inspect(t, kernel.InspectOptions{Root: timed, Earlier: untimed}).Seconds)
+	assert.Zero(t, inspect(t, kernel.InspectOptions{Root: untimed, Earlier: timed}).Seconds)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -42,6 +43,27 @@ var scheduled = []string{
 	"imageGCHighThresholdPercent", "imageGCLowThresholdPercent", "kubeReserved", "maxPods", "podsPerCore", "systemReserved",
 }
 
+// droppedForBottlerocket are the kubelet's fields that Karpenter leaves out, as it writes its user data anew.
+var droppedForBottlerocket = []string{"memorySwap.swapBehavior", "podsPerCore", reservedCores}
+
+func (p *plan) fitKarpenter() {
+	if !slices.ContainsFunc(p.tuning.deliveries(), is[Karpenter]) {
+		return
+	}
+	if cores := kubelet.Cores(p.value(Kubelet, reservedCores)); cores > 0 {
+		p.set(Kubelet, "kubeReserved.cpu", strconv.Itoa(cores), "Karpenter does not read reservedSystemCPUs")
+	}
+	for _, name := range droppedForBottlerocket {
+		switch i := p.index(Kubelet, name); {
+		case i < 0 || p.pool.OS != corbel.Bottlerocket:
+		case p.settings[i].profile != "":
+			p.settings[i].leaveOut("Karpenter drops it from Bottlerocket's settings")
+		default:
+			p.errs.Invalid(field.NewPath("Kubelet"), name, "Karpenter drops that from Bottlerocket's settings; remove it, or use AL2023")
+		}
+	}
+}
+
 func (k Karpenter) deliver(p *plan, at *field.Path, own settings) []parcel {
 	if k.nodeOS() == "" {
 		p.errs.Invalid(at.Child("AMI"), k.AMI, `write an alias of AL2023 or Bottlerocket, such as "al2023@v20260901"`)
@@ -56,10 +78,6 @@ func (k Karpenter) deliver(p *plan, at *field.Path, own settings) []parcel {
 	}
 	isField := func(s Setting) bool { return s.Place == Kubelet && slices.Contains(scheduled, tree.Split(s.Name)[0]) }
 	fields := own.where(isField).config(Kubelet)
-	if cores := own.value(Kubelet, "reservedSystemCPUs"); cores != "" && own.value(Kubelet, "kubeReserved.cpu") == "" {
-		// The kubelet goes by the list, which Karpenter does not read.
-		tree.Set(fields, []string{"kubeReserved", "cpu"}, tree.Format(kubelet.ReservedCPU(own.config(Kubelet))/1000))
-	}
 	if len(fields) > 0 {
 		spec["kubelet"] = fields
 	}

@@ -16,7 +16,7 @@ type Kubeadm struct{}
 func (Kubeadm) carries(s Setting) bool { return s.Place == Kubelet }
 
 func (Kubeadm) deliver(p *plan, _ *field.Path, own settings) []parcel {
-	path := "/kubeadm.yaml"
+	path := kubelet.KubeadmFile
 	if p.tuning.Pool != "" {
 		path = "/etc/kubernetes/patches/kubeletconfiguration-" + p.stem() + "+strategic.yaml"
 	}

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,23 +8,25 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/kubelet"
-	"github.com/corbel-sdk/corbel/internal/nodemath"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
-const allowList = "allowedUnsafeSysctls"
+const (
+	allowList     = "allowedUnsafeSysctls"
+	reservedCores = "reservedSystemCPUs"
+)
 
 // place moves each sysctl to where it takes effect, and adds what that calls for.
 func (p *plan) place() {
 	p.placeInProxy()
 	p.placeOnPods()
 	p.allowOnPods()
-	if sysctl.Exposes(p.value(NodeSysctl, sysctl.PortRange), "", sysctl.NodePorts) {
-		p.set(NodeSysctl, sysctl.ReservedPorts, sysctl.NodePorts, "the source ports now overlap those of NodePort Services")
-	}
+	p.keepImagesLimits()
+	p.reservePorts()
 	p.loadModules()
 	p.fitAL2023()
+	p.fitKarpenter()
 	p.spareKindsMachine()
 }
 
@@ -51,21 +52,28 @@ func (p *plan) placeOnPods() {
 }
 
 func (p *plan) allowOnPods() {
-	own := p.config(Kubelet)[allowList]
-	allowed, added := slices.Clone(tree.As[[]any](own)), []string{}
+	var added []string
 	for _, s := range p.in(PodSysctl) {
-		if !sysctl.Of(s.Name).IsSafe(p.facts.Kubernetes) && !sysctl.Admits(kubelet.Strings(own), s.Name) {
+		if !sysctl.Of(s.Name).IsSafe(p.facts.Kubernetes) {
 			added = append(added, s.Name)
 		}
 	}
-	if len(added) == 0 {
-		return
+	p.allow(added, "the kubelet refuses a pod that sets an unsafe sysctl which is not listed")
+}
+
+// allow adds to the kubelet's list what it does not admit yet.
+func (p *plan) allow(names []string, why string) {
+	own := p.config(Kubelet)[allowList]
+	allowed := slices.Clone(tree.As[[]any](own))
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		if !sysctl.Admits(kubelet.Strings(allowed), name) {
+			allowed = append(allowed, name)
+		}
 	}
-	for _, name := range slices.Sorted(slices.Values(added)) {
-		allowed = append(allowed, name)
+	if len(allowed) > len(kubelet.Strings(own)) {
+		p.settings = p.where(func(s Setting) bool { return s.Place != Kubelet || s.Name != allowList })
+		p.set(Kubelet, allowList, allowed, why)
 	}
-	p.settings = p.where(func(s Setting) bool { return s.Place != Kubelet || s.Name != allowList })
-	p.set(Kubelet, allowList, allowed, "the kubelet refuses a pod that sets an unsafe sysctl which is not listed")
 }
 
 func (p *plan) loadModules() {
@@ -86,29 +94,14 @@ func (p *plan) loadModules() {
 	}
 }
 
-// fitAL2023 mends what its own settings would make of the tuning's.
-func (p *plan) fitAL2023() {
-	if p.pool.OS != corbel.AL2023 {
-		return
-	}
-	if p.value(Kubelet, "reservedSystemCPUs") != "" {
-		for _, name := range []string{"kubeReservedCgroup", "systemReservedCgroup"} {
-			p.set(Kubelet, name, "", "AL2023 sets it, and the kubelet refuses it beside reservedSystemCPUs")
-		}
-	}
-	if pods := sysctl.Number(p.value(Kubelet, "maxPods")); pods > 0 {
-		p.set(Kubelet, "kubeReserved.memory", fmt.Sprintf("%dMi", nodemath.EKSReservedMemory(pods)),
-			"AL2023 reserves 11 MiB for each pod and 255 more, and would go by its own limit on pods")
-	}
-}
-
 func (p *plan) spareKindsMachine() {
 	if p.facts.Distribution != corbel.Kind {
 		return
 	}
 	for i := range p.settings {
 		s := &p.settings[i]
-		if scope := sysctl.Of(s.Name).Scope; s.ofKernel() && (s.Place != NodeSysctl || scope == sysctl.Machine || scope == "") {
+		sizesTable := s.Place == KubeProxy && s.Name == conntrackPerCore && s.Value != "0" || s.Place == KubeProxy && s.Name == conntrackFloor
+		if scope := sysctl.Of(s.Name).Scope; sizesTable || s.ofKernel() && (s.Place != NodeSysctl || scope == sysctl.Machine || scope == "") {
 			s.leaveOut("kind's nodes share the machine's kernel, which this would change")
 		}
 	}

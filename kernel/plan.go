@@ -33,7 +33,7 @@ type plan struct {
 func (t Tuning) plan(facts corbel.Facts, modules []corbel.Declared[need.KernelModule]) *plan {
 	p := &plan{tuning: t, facts: facts, errs: &valid.Errors{}}
 	p.pool = t.nodes(p.errs, facts.NodePools)
-	p.takeOS()
+	p.takeImage()
 	p.takeWritten()
 	if !valid.IsNil(t.Profile) {
 		p.ask(t.Profile, field.NewPath("Profile"))
@@ -81,6 +81,9 @@ func (p *plan) takeWritten() {
 	if t.HugePages.Of1Gi > 0 {
 		p.set(Sysfs, sysctl.GiantPagesFile, int64(t.HugePages.Of1Gi), "")
 	}
+	if list := t.Kubelet.ReservedSystemCPUs; list != "" && kubelet.Cores(list) == 0 {
+		p.errs.Invalid(field.NewPath("Kubelet", "ReservedSystemCPUs"), list, `write a list of cores, such as "0-1,8"`)
+	}
 	takeConfig(p, Kubelet, field.NewPath("Kubelet"), t.Kubelet)
 	takeConfig(p, KubeProxy, field.NewPath("KubeProxy"), t.KubeProxy)
 }
@@ -100,7 +103,7 @@ func (p *plan) takeSysctl(at *field.Path, name, value string) {
 	case ofEachPod(key) && p.tuning.Pods == "":
 		p.errs.Invalid(at, name, "each pod has its own, which the node's does not change; set Pods to kernel.OwnNetwork or kernel.HostNetwork")
 	default:
-		p.set(NodeSysctl, key.Name, sysctl.Tidy(value), "")
+		p.set(NodeSysctl, key.Name, key.Printed(value), "")
 	}
 }
 

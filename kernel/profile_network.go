@@ -108,7 +108,7 @@ func (l LowLatency) tune(p *plan, at *field.Path) {
 		p.errs.Invalid(at.Child("SystemCPUs"), cores, "a node has %d, so none would be left for pods; keep fewer, or use larger nodes", p.pool.CPUs)
 	}
 	p.set(Kubelet, "cpuManagerPolicy", "static", "a Guaranteed container that asks for whole cores then shares them with none")
-	p.set(Kubelet, "reservedSystemCPUs", list, "the system and the kubelet stay off the pods' cores")
+	p.set(Kubelet, reservedCores, list, "the system and the kubelet stay off the pods' cores")
 	p.set(NodeSysctl, sysctl.Qdisc, "fq_codel", "it keeps queues short")
 	p.set(Sysfs, sysctl.THPFile, string(THPAdvised), "compacting memory for huge pages stalls a process that did not ask for them")
 }

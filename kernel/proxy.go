@@ -39,7 +39,8 @@ func (p *plan) placeInProxy() {
 	}
 	for _, name := range tree.Keys(sysctl.OfKubeProxy) {
 		i, key := p.index(NodeSysctl, name), "conntrack."+sysctl.OfKubeProxy[name]
-		if i < 0 || name == sysctl.Conntrack && p.value(KubeProxy, conntrackPerCore) == "0" || p.value(KubeProxy, key) == "0s" {
+		// To kube-proxy a zero would mean no setting.
+		if i < 0 || p.settings[i].Value == "0" || name == sysctl.Conntrack && p.value(KubeProxy, conntrackPerCore) == "0" || p.value(KubeProxy, key) == "0s" {
 			continue
 		}
 		s := p.settings[i]
@@ -49,6 +50,9 @@ func (p *plan) placeInProxy() {
 		}
 		why := strings.TrimPrefix(s.Why+"; kube-proxy writes "+name+" each time that it starts", "; ")
 		if number := sysctl.Number(s.Value); name == sysctl.Conntrack {
+			if s.profile != "" { // The minimum is every pool's, so a small one's profile must not lower it.
+				number = max(number, nodemath.DefaultFloor)
+			}
 			p.setFloor(number, why)
 		} else {
 			p.set(KubeProxy, key, (time.Duration(number) * time.Second).String(), why)
@@ -60,34 +64,34 @@ func (p *plan) setFloor(entries int64, why string) {
 	p.set(KubeProxy, conntrackFloor, entries, why)
 	// kube-proxy sizes the buckets by itself.
 	p.settings = slices.DeleteFunc(p.settings, func(s setting) bool { return s.Name == sysctl.Buckets && s.profile != "" })
-	if known := p.facts.Kubernetes; entries > nodemath.ConntrackCap && (known == "" || version.AtLeast(known, "1.36")) {
+	if known := p.facts.Kubernetes; sysctl.Number(p.value(KubeProxy, conntrackFloor)) > nodemath.ConntrackCap && (known == "" || version.AtLeast(known, "1.36")) {
 		p.set(KubeProxy, conntrackPerCore, int64(1), fmt.Sprintf("from 1.36 a node of many cores would get %d entries, whatever the minimum", nodemath.ConntrackCap))
 	}
 }
 
-// proxySettings are one tuning's part of what is the same for every pool.
-type proxySettings struct{ settings }
+// k3sFlags has the flag of kube-proxy that keeps k3s and RKE2 off each key.
+var k3sFlags = map[string]string{
+	sysctl.Conntrack:   "conntrack-max-per-core=0",
+	sysctl.Established: "conntrack-tcp-timeout-established=0s",
+	sysctl.CloseWait:   "conntrack-tcp-timeout-close-wait=0s",
+}
 
-func (proxySettings) Need() string { return "kube-proxy to have its settings" }
-
-// shareProxy has every tuning write the same for kube-proxy: the highest minimum, and all else that any sets.
-func (p *plan) shareProxy(others []corbel.Declared[proxySettings]) {
-	if len(p.in(KubeProxy)) == 0 {
-		return
+// restrainK3s keeps k3s and RKE2 from writing kube-proxy's defaults each time that they start, as they do even with no kube-proxy.
+func (p *plan) restrainK3s() []parcel {
+	made := p.facts.Distribution
+	if made != corbel.K3s && made != corbel.RKE2 {
+		return nil
 	}
-	for _, other := range others {
-		for _, s := range other.Need.settings {
-			s.Why = "" // That tuning gives it.
-			switch i := p.index(KubeProxy, s.Name); {
-			case i < 0:
-				p.settings = append(p.settings, s)
-			case s.Name == conntrackFloor && sysctl.Number(s.Value) > sysctl.Number(p.settings[i].Value):
-				p.settings[i] = s
-			case s.Name != conntrackFloor && s.Value != p.settings[i].Value:
-				p.errs.Invalid(field.NewPath("KubeProxy"), s.Name, "it is %s here and %s in %s, but the cluster has one kube-proxy; make them agree", p.settings[i].Value, s.Value, other.By)
-			}
+	var flags []any
+	var reasons settings
+	for _, s := range p.in(NodeSysctl) {
+		if flag := k3sFlags[s.Name]; flag != "" {
+			name, value, _ := strings.Cut(flag, "=")
+			why := fmt.Sprintf("%s would write its own %s each time that it starts", made, s.Name)
+			flags, reasons = append(flags, flag), append(reasons, setting{Setting: Setting{Place: KubeProxy, Name: name, Why: why}, typed: value})
 		}
 	}
+	return p.file(fmt.Sprintf("/etc/rancher/%s/config.yaml.d/90-%s.yaml", made, p.stem()), p.yaml(tree.Map{"kube-proxy-arg+": flags}), reasons)
 }
 
 // proxyDocument has the cluster's mode too, as one with none would mean iptables.

@@ -6,11 +6,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/tree"
+	"github.com/corbel-sdk/corbel/internal/version"
 )
 
 // Talos is the file /talos.yaml, a patch of the machine configuration.
-type Talos struct{}
+type Talos struct {
+	// Version is the Talos for which that configuration was generated. From "1.14" the kubelet's
+	// settings are a document of their own, and the older form is refused. Empty means an earlier one.
+	Version string
+}
+
+func (Talos) nodeOS() corbel.NodeOS { return talos }
 
 func (Talos) carries(s Setting) bool { return onNode(s) }
 
@@ -20,7 +28,10 @@ var keptByTalos = []string{
 	"resolvConf", "rotateCertificates", "seccompDefault", "staticPodPath", "systemCgroups",
 }
 
-func (Talos) deliver(p *plan, at *field.Path, own settings) []parcel {
+func (t Talos) deliver(p *plan, at *field.Path, own settings) []parcel {
+	if t.Version != "" && version.Minor(t.Version) == "" {
+		p.errs.Invalid(at.Child("Version"), t.Version, `write one such as "1.14"`)
+	}
 	machine := tree.Map{}
 	var modules []any
 	for _, s := range own {
@@ -36,8 +47,16 @@ func (Talos) deliver(p *plan, at *field.Path, own settings) []parcel {
 			if slices.Contains(keptByTalos, tree.Split(s.Name)[0]) {
 				p.errs.Invalid(at, s.Name, "Talos sets that field of the kubelet itself; remove it")
 			}
-			machine["kubelet"] = tree.Map{"extraConfig": own.config(Kubelet)}
 		}
 	}
-	return p.file("/talos.yaml", p.hostNote()+p.yaml(tree.Map{"machine": machine}), own)
+	var documents []tree.Map
+	if config := own.config(Kubelet); len(config) > 0 && version.AtLeast(version.Minor(t.Version), "1.14") {
+		documents = []tree.Map{{"apiVersion": "v1alpha1", "kind": "KubeletConfig", "config": config}}
+	} else if len(config) > 0 {
+		machine["kubelet"] = tree.Map{"extraConfig": config}
+	}
+	if len(machine) > 0 {
+		documents = slices.Insert(documents, 0, tree.Map{"machine": machine})
+	}
+	return p.file("/talos.yaml", p.hostNote()+p.yaml(documents...), own)
 }

@@ -93,20 +93,21 @@ func (t Tuning) Settings(facts corbel.Facts) ([]Setting, error) {
 	return settings, nil
 }
 
-// Declare offers to load any kernel module, and shares its part of kube-proxy's settings.
+// Declare offers to load any kernel module, and shows its settings to other tunings.
 func (t Tuning) Declare(d *corbel.Declaration) {
 	if slices.ContainsFunc(t.deliveries(), func(via Delivery) bool { return via.carries(Setting{Place: Module}) }) {
 		d.Provide(need.KernelModule{})
 	}
-	if own := t.plan(d.Facts(), nil).in(KubeProxy); len(own) > 0 {
-		d.Want(proxySettings{own})
+	if own := t.plan(d.Facts(), nil).settings; len(own) > 0 {
+		d.Want(shared{settings: own, pool: t.Pool, running: t.isRunning()})
 	}
 }
 
 // Render adds what each delivery makes, or nothing if there is nothing to set.
 func (t Tuning) Render(s *corbel.Scope) error {
 	p := t.plan(s.Facts(), corbel.Demands[need.KernelModule](s))
-	p.shareProxy(corbel.Demands[proxySettings](s))
+	p.shareNodes(corbel.Demands[shared](s))
+	p.shareProxy(corbel.Demands[shared](s))
 	parcels := p.deliver()
 	if err := p.errs.Err(); err != nil {
 		return err
@@ -128,6 +129,8 @@ func (t Tuning) deliveries() []Delivery {
 	}
 	return slices.DeleteFunc(slices.Clone(t.Via), func(via Delivery) bool { return valid.IsNil(via) })
 }
+
+func (t Tuning) isRunning() bool { return slices.ContainsFunc(t.deliveries(), is[DaemonSet]) }
 
 // nodes returns the pool. With none named, it holds what is true of a cluster's only one.
 func (t Tuning) nodes(errs *valid.Errors, pools []corbel.NodePool) corbel.NodePool {

@@ -53,13 +53,13 @@ func TestEachSettingGoesWhereItTakesEffect(t *testing.T) {
 		tuning kernel.Tuning
 		want   []string
 	}{
-		"nothing":             {},
-		"with no kube-proxy":  {tuning: kernel.Tuning{Profile: proxy}, want: append(onNode, unplaced...)},
-		"through kube-proxy":  {withProxy("1.36", corbel.EKS), kernel.Tuning{Profile: proxy}, append([]string{"kube-proxy conntrack.min=1048576"}, unplaced...)},
-		"k3s leaves it alone": {withProxy("1.36", corbel.K3s), kernel.Tuning{Profile: proxy}, append(onNode, unplaced...)},
-		"beyond its cap":      {withProxy("1.36", ""), kernel.Tuning{Sysctls: sysctls{limit: "2097152"}}, []string{"kube-proxy conntrack.maxPerCore=1", "kube-proxy conntrack.min=2097152"}},
-		"before it had a cap": {withProxy("1.35", ""), kernel.Tuning{Sysctls: sysctls{limit: "2097152"}}, []string{"kube-proxy conntrack.min=2097152"}},
-		"a timeout":           {withProxy("", ""), kernel.Tuning{Sysctls: sysctls{"net.netfilter.nf_conntrack_tcp_timeout_established": "7200"}}, []string{"kube-proxy conntrack.tcpEstablishedTimeout=2h0m0s"}},
+		"nothing":                 {},
+		"with no kube-proxy":      {tuning: kernel.Tuning{Profile: proxy}, want: append(onNode, unplaced...)},
+		"through kube-proxy":      {withProxy("1.36", corbel.EKS), kernel.Tuning{Profile: proxy}, append([]string{"kube-proxy conntrack.min=1048576"}, unplaced...)},
+		"k3s is told to leave it": {withProxy("1.36", corbel.K3s), kernel.Tuning{Profile: proxy}, append(onNode, unplaced...)},
+		"beyond its cap":          {withProxy("1.36", ""), kernel.Tuning{Sysctls: sysctls{limit: "2097152"}}, []string{"kube-proxy conntrack.maxPerCore=1", "kube-proxy conntrack.min=2097152"}},
+		"before it had a cap":     {withProxy("1.35", ""), kernel.Tuning{Sysctls: sysctls{limit: "2097152"}}, []string{"kube-proxy conntrack.min=2097152"}},
+		"a timeout":               {withProxy("", ""), kernel.Tuning{Sysctls: sysctls{"net.netfilter.nf_conntrack_tcp_timeout_established": "7200"}}, []string{"kube-proxy conntrack.tcpEstablishedTimeout=2h0m0s"}},
 		"told to leave it": {
 			withProxy("", ""), kernel.Tuning{Sysctls: sysctls{limit: "1048576"}, KubeProxy: proxyv1alpha1.KubeProxyConfiguration{Conntrack: proxyv1alpha1.KubeProxyConntrackConfiguration{MaxPerCore: new(int32(0))}}},
 			append(onNode, "kube-proxy conntrack.maxPerCore=0"),
@@ -73,7 +73,7 @@ func TestEachSettingGoesWhereItTakesEffect(t *testing.T) {
 			"pod net.core.somaxconn=16384", "pod net.ipv4.ip_local_port_range=10240 65535", "pod net.ipv4.tcp_max_syn_backlog=16384",
 		)},
 		"on the host's network": {tuning: kernel.Tuning{Pods: kernel.HostNetwork, Sysctls: sysctls{"net.ipv4.ip_local_port_range": "1024\t65535", "kernel.shmmax": "9"}}, want: []string{
-			"sysctl net.ipv4.ip_local_port_range=1024 65535", "sysctl net.ipv4.ip_local_reserved_ports=30000-32767", `kubelet allowedUnsafeSysctls=["kernel.shmmax"]`, "pod kernel.shmmax=9",
+			"sysctl net.ipv4.ip_local_port_range=1024 65535", "sysctl net.ipv4.ip_local_reserved_ports=10248-10259,30000-32767", `kubelet allowedUnsafeSysctls=["kernel.shmmax"]`, "pod kernel.shmmax=9",
 		}},
 		"a long path": {tuning: kernel.Tuning{Profile: far}, want: []string{
 			"sysctl net.core.netdev_max_backlog=16384", "sysctl net.ipv4.tcp_rmem=4096 131072 25000000", "sysctl net.ipv4.tcp_wmem=4096 16384 25000000",
@@ -178,9 +178,11 @@ func TestOnDeploymentKeepsThePodsOwn(t *testing.T) {
 }
 
 func TestEmptyTuningRendersNothing(t *testing.T) {
-	b := blocktest.Render(t, corbel.Cluster{}, kernel.Tuning{Profile: (*kernel.ManyConnections)(nil), Via: []kernel.Delivery{kernel.DaemonSet{}, kernel.Files{}, kernel.Talos{}, kernel.AL2023{}}})
-	assert.Empty(t, b.Objects)
-	assert.Empty(t, b.NodeFiles)
+	for _, via := range []kernel.Delivery{kernel.DaemonSet{}, kernel.Files{}, kernel.Talos{}, kernel.AL2023{}} {
+		b := blocktest.Render(t, corbel.Cluster{}, kernel.Tuning{Profile: (*kernel.ManyConnections)(nil), Via: []kernel.Delivery{via}})
+		assert.Empty(t, b.Objects)
+		assert.Empty(t, b.NodeFiles)
+	}
 }
 
 func TestObjectAlone(t *testing.T) {

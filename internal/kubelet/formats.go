@@ -8,24 +8,37 @@ import (
 
 // BottlerocketKeys gives each field's key under settings.kubernetes.
 var BottlerocketKeys = map[string]string{
-	"allowedUnsafeSysctls":        "allowed-unsafe-sysctls",
-	"cpuCFSQuota":                 "cpu-cfs-quota-enforced",
-	"cpuManagerPolicy":            "cpu-manager-policy",
-	"evictionHard":                "eviction-hard",
-	"evictionMaxPodGracePeriod":   "eviction-max-pod-grace-period",
-	"evictionSoft":                "eviction-soft",
-	"evictionSoftGracePeriod":     "eviction-soft-grace-period",
-	"imageGCHighThresholdPercent": "image-gc-high-threshold-percent",
-	"imageGCLowThresholdPercent":  "image-gc-low-threshold-percent",
-	"kubeReserved":                "kube-reserved",
-	"maxPods":                     "max-pods",
-	"memoryManagerPolicy":         "memory-manager-policy",
-	"memorySwap.swapBehavior":     "memory-swap-behavior",
-	"podPidsLimit":                "pod-pids-limit",
-	"reservedSystemCPUs":          "reserved-cpus",
-	"systemReserved":              "system-reserved",
-	"topologyManagerPolicy":       "topology-manager-policy",
-	"topologyManagerScope":        "topology-manager-scope",
+	"allowedUnsafeSysctls":            "allowed-unsafe-sysctls",
+	"containerLogMaxFiles":            "container-log-max-files",
+	"containerLogMaxSize":             "container-log-max-size",
+	"cpuCFSQuota":                     "cpu-cfs-quota-enforced",
+	"cpuManagerPolicy":                "cpu-manager-policy",
+	"cpuManagerReconcilePeriod":       "cpu-manager-reconcile-period",
+	"eventBurst":                      "event-burst",
+	"eventRecordQPS":                  "event-qps",
+	"evictionHard":                    "eviction-hard",
+	"evictionMaxPodGracePeriod":       "eviction-max-pod-grace-period",
+	"evictionSoft":                    "eviction-soft",
+	"evictionSoftGracePeriod":         "eviction-soft-grace-period",
+	"imageGCHighThresholdPercent":     "image-gc-high-threshold-percent",
+	"imageGCLowThresholdPercent":      "image-gc-low-threshold-percent",
+	"kubeAPIBurst":                    "kube-api-burst",
+	"kubeAPIQPS":                      "kube-api-qps",
+	"kubeReserved":                    "kube-reserved",
+	"maxPods":                         "max-pods",
+	"memoryManagerPolicy":             "memory-manager-policy",
+	"memorySwap.swapBehavior":         "memory-swap-behavior",
+	"podPidsLimit":                    "pod-pids-limit",
+	"registryBurst":                   "registry-burst",
+	"registryPullQPS":                 "registry-qps",
+	"reservedSystemCPUs":              "reserved-cpus",
+	"seccompDefault":                  "seccomp-default",
+	"shutdownGracePeriod":             "shutdown-grace-period",
+	"shutdownGracePeriodCriticalPods": "shutdown-grace-period-for-critical-pods",
+	"singleProcessOOMKill":            "single-process-oom-kill",
+	"systemReserved":                  "system-reserved",
+	"topologyManagerPolicy":           "topology-manager-policy",
+	"topologyManagerScope":            "topology-manager-scope",
 }
 
 // BottlerocketNUMA is its key for reservedMemory, which it has as a table by NUMA node.
@@ -33,6 +46,9 @@ const BottlerocketNUMA = "memory-manager-reserved-memory"
 
 // PoolLabel says which of a cluster's pools an EC2NodeClass makes.
 const PoolLabel = "corbel.dev/pool"
+
+// KubeadmFile is where a bundle has the configuration of every kubelet, for kubeadm.
+const KubeadmFile = "/kubeadm.yaml"
 
 // KindFile is where a bundle has the patches for a kind cluster.
 const KindFile = "/kind.yaml"

@@ -3,6 +3,8 @@ package kubelet
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,7 +38,7 @@ func (i Image) Base() tree.Map {
 			"evictionHard": tree.Map{MemorySignal: "100Mi", "nodefs.available": "10%", "nodefs.inodesFree": "5%"},
 		}
 	case i.OS == corbel.Bottlerocket:
-		return tree.Map{"protectKernelDefaults": true, "kubeReserved": reserved}
+		return tree.Map{"protectKernelDefaults": true, "failSwapOn": false, "kubeReserved": reserved}
 	case i.Distribution == corbel.Talos:
 		return tree.Map{"protectKernelDefaults": true, "failSwapOn": false, "systemReserved": tree.Map{"cpu": "50m", "memory": "384Mi"}}
 	}
@@ -64,8 +66,43 @@ var DefaultSignals = []string{MemorySignal, "nodefs.available", "nodefs.inodesFr
 
 // Amount reads a quantity. One that is absent or malformed is zero.
 func Amount(value any) *resource.Quantity {
-	amount, _ := resource.ParseQuantity(tree.Format(value))
+	amount, _ := parseAmount(value)
 	return &amount
+}
+
+// Sums with a vast exponent would not end.
+var vastExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
+
+func parseAmount(value any) (amount resource.Quantity, ok bool) {
+	if vastExponent.MatchString(tree.Format(value)) {
+		return amount, false
+	}
+	amount, err := resource.ParseQuantity(tree.Format(value))
+	return amount, err == nil
+}
+
+// Summable reports whether all that is reserved is spelled out, and not left to a template or to Karpenter's expressions.
+func Summable(config tree.Map) bool {
+	var amounts []any
+	for _, table := range []string{"kubeReserved", "systemReserved"} {
+		if _, isText := config[table].(string); isText {
+			return false
+		}
+		amounts = append(amounts, tree.As[any](config, table, "cpu"), tree.As[any](config, table, "memory"))
+	}
+	for _, reservation := range tree.As[[]any](config, "reservedMemory") {
+		amounts = append(amounts, tree.As[any](reservation, "limits", "memory"))
+	}
+	if threshold, listed := tree.Get(config, "evictionHard", MemorySignal); listed {
+		amounts = append(amounts, strings.TrimSuffix(tree.Format(threshold), "%"))
+	}
+	if list := config["reservedSystemCPUs"]; list != nil && list != "" && Cores(tree.Format(list)) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(amounts, func(amount any) bool {
+		_, ok := parseAmount(amount)
+		return amount != nil && !ok
+	})
 }
 
 func reserved(config tree.Map, name string) *resource.Quantity {
@@ -76,22 +113,22 @@ func reserved(config tree.Map, name string) *resource.Quantity {
 
 // ReservedCPU is what pods cannot have, in millicores.
 func ReservedCPU(config tree.Map) int64 {
-	if own := config["reservedSystemCPUs"]; own != nil {
-		if cores, err := cpuset.Parse(boundedCPUs(tree.Format(own))); err == nil && !cores.IsEmpty() {
-			return 1000 * int64(cores.Size())
-		}
+	if cores := Cores(tree.Format(config["reservedSystemCPUs"])); cores > 0 {
+		return 1000 * int64(cores)
 	}
 	return reserved(config, "cpu").MilliValue()
 }
 
-// boundedCPUs drops a list with a number of more than four digits, whose set would take long to make.
-func boundedCPUs(list string) string {
-	for number := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == '-' }) {
-		if len(number) > 4 {
-			return ""
-		}
+// The set of a list with such a number would take long to make.
+var vastCore = regexp.MustCompile(`\d{5}`)
+
+// Cores counts those of a list such as "0-1,8". A malformed one has none.
+func Cores(list string) int {
+	if vastCore.MatchString(list) {
+		return 0
 	}
-	return list
+	cores, _ := cpuset.Parse(list)
+	return cores.Size()
 }
 
 // ReservedMemory is what pods cannot have, in bytes. It is unknown if it is a share of a capacity of zero.

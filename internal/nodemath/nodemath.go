@@ -29,6 +29,7 @@ func ConntrackLimit(perCore, floor, cores int64, kubernetes string) int64 {
 }
 
 // LeavesConntrack reports whether a distribution starts kube-proxy with maxPerCore 0.
+// k3s and RKE2 then write the limit themselves, by the flags that a user gives for kube-proxy.
 func LeavesConntrack(d corbel.Distribution) bool {
 	return d == corbel.Kind || d == corbel.K3s || d == corbel.RKE2 || d == corbel.Talos || d == corbel.AKS
 }

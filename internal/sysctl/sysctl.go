@@ -2,6 +2,7 @@
 package sysctl
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -89,6 +90,9 @@ func InNetwork(name string) bool { return namespaceOf(name) == upstream.NetNames
 // InIPC is the same for its IPC namespace.
 func InIPC(name string) bool { return namespaceOf(name) == upstream.IPCNamespace }
 
+// Namespaced reports whether a kubelet takes it to be of any of a pod's namespaces.
+func Namespaced(name string) bool { return namespaceOf(name) != upstream.UnknownNamespace }
+
 func namespaceOf(name string) upstream.Namespace {
 	namespace, _, _ := upstream.GetNamespace(name)
 	return namespace
@@ -124,6 +128,40 @@ func Module(name, value string) string {
 
 // Tidy parts a value's words with single spaces, where the kernel prints tabs.
 func Tidy(value string) string { return strings.Join(strings.Fields(value), " ") }
+
+// Printed spells a value as the kernel reads it back: numbers in decimal, and ports in
+// order with their neighbours joined. One that the key does not take is only tidied.
+func (k Key) Printed(value string) string {
+	if k.Fault(value) != "" {
+		return Tidy(value)
+	}
+	switch k.Type {
+	case Numbers:
+		numbers, _ := Parse(value)
+		return strings.Trim(fmt.Sprint(numbers), "[]")
+	case Ports:
+		ranges, _ := PortRanges(value)
+		return joinPorts(ranges)
+	}
+	return Tidy(value)
+}
+
+func joinPorts(ranges [][2]int64) string {
+	slices.SortFunc(ranges, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	var items []string
+	for i := 0; i < len(ranges); {
+		first, last := ranges[i][0], ranges[i][1]
+		for i++; i < len(ranges) && ranges[i][0] <= last+1; i++ {
+			last = max(last, ranges[i][1])
+		}
+		if first == last {
+			items = append(items, strconv.FormatInt(first, 10))
+		} else {
+			items = append(items, fmt.Sprintf("%d-%d", first, last))
+		}
+	}
+	return strings.Join(items, ",")
+}
 
 var word = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
@@ -188,10 +226,13 @@ func PortRanges(value string) (ranges [][2]int64, ok bool) {
 // NodePorts are those of Services, unless the API server is told otherwise.
 const NodePorts = "30000-32767"
 
-// Exposes reports whether a range of source ports has one of a Service's that is not reserved.
-func Exposes(portRange, reserved, nodePorts string) bool {
+// SystemPorts are those on which the kubelet, kube-proxy and the control plane listen.
+const SystemPorts = "10248-10259"
+
+// Exposes reports whether a range of source ports has one of some listeners' that is not reserved.
+func Exposes(portRange, reserved, listening string) bool {
 	source, _ := Parse(portRange)
-	services, _ := PortRanges(nodePorts)
+	services, _ := PortRanges(listening)
 	kept, _ := PortRanges(reserved)
 	if len(source) != 2 || len(services) != 1 {
 		return false

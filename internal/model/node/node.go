@@ -58,8 +58,21 @@ func Among(m cluster.Machines) Nodes { return Nodes{Pool: m.Pool, Labels: m.Labe
 func Running(pod corev1.PodSpec) Nodes {
 	selector := labels.Merge(pod.NodeSelector, nil)
 	delete(selector, corev1.LabelOSStable)
-	narrowed := pod.Affinity != nil && pod.Affinity.NodeAffinity != nil && pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil
-	return Nodes{Labels: selector, Unknown: narrowed || pod.NodeName != ""}
+	return Nodes{Labels: selector, Unknown: narrows(pod.Affinity) || pod.NodeName != ""}
+}
+
+// narrows reports whether an affinity asks for more than Linux, and no Fargate.
+func narrows(affinity *corev1.Affinity) bool {
+	if affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+		return false
+	}
+	return !slices.ContainsFunc(affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) == 0 && !slices.ContainsFunc(term.MatchExpressions, func(e corev1.NodeSelectorRequirement) bool {
+			linux := e.Key == corev1.LabelOSStable && e.Operator == corev1.NodeSelectorOpIn && slices.Contains(e.Values, "linux")
+			noFargate := e.Key == cluster.ComputeTypeLabel && e.Operator == corev1.NodeSelectorOpNotIn && slices.Equal(e.Values, []string{cluster.Fargate})
+			return !linux && !noFargate
+		})
+	})
 }
 
 func poolNamed(in *rule.Input, name string) Nodes {
@@ -87,6 +100,8 @@ type Setup struct {
 	ForHostPods bool
 	// Tuner is the DaemonSet, if it is one.
 	Tuner *corbel.Object
+	// Serves says that its pod runs a program of its own, beside what sets the sysctls.
+	Serves bool
 	// LoadsMore says that it may load modules that are not listed.
 	LoadsMore bool
 
@@ -128,8 +143,10 @@ type Config struct {
 	Whole bool
 	// Merges says that its tables add to those of a file below it.
 	Merges bool
-	// Kind says that it patches kind's.
-	Kind bool
+	// Made is the distribution whose own configuration it patches, if its form says so.
+	Made corbel.Distribution
+	// Setup is what it is a part of.
+	Setup *Setup
 	// At locates a field.
 	At func(field string) rule.Location
 }
