@@ -163,7 +163,7 @@ func TestKubeletEdges(t *testing.T) {
 		{Name: "unlimited swap", Input: lines{kubelet("memorySwap: {swapBehavior: UnlimitedSwap}")}, Want: lines{"swap-on"}},
 		{Name: "cgroup v1 allowed", Input: lines{kubelet("failCgroupV1: false")}, Facts: pools(corbel.NodePool{CgroupV1: true})},
 		{Name: "cgroup v1, kubelet unknown", Input: lines{setting("vm.swappiness=1")}, Facts: pools(corbel.NodePool{CgroupV1: true}), Want: lines{"^warning kernel/cgroup-v1"}, Lacks: "kubelet"},
-		{Name: "bootstrap.sh", Input: lines{nodeClass("al2023", "#!/bin/bash\n/etc/eks/bootstrap.sh prod", "")}, Want: lines{"has no /etc/eks/bootstrap.sh"}},
+		{Name: "bootstrap.sh", Input: lines{nodeClass("al2023", "#!/bin/bash\n/etc/eks/bootstrap.sh prod", "")}, Want: lines{"bootstrap.sh only fails"}},
 		{Name: "MIME for Bottlerocket", Input: lines{nodeClass("bottlerocket", "MIME-Version: 1.0", "")}, Want: lines{"write it as TOML"}},
 		{Name: "AL2 has one", Input: lines{nodeClass("al2", "#!/bin/bash\n/etc/eks/bootstrap.sh prod", "")}},
 	})

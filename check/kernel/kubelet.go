@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/node"
@@ -30,10 +31,10 @@ var allowListNotNamespaced = rule.Rule{
 	Severity: rule.Error,
 	Doc: `allowedUnsafeSysctls names a sysctl that no pod can have for itself.
 
-It takes only net.*, kernel.shm*, kernel.msg*, kernel.sem and fs.mqueue.*.`,
+It takes net.*, kernel.shm*, kernel.msg*, kernel.sem and fs.mqueue.*, and in the latest releases user.* and kernel.domainname.`,
 	Run: eachKubelet(func(p *rule.Pass, c node.Config) {
 		for i, entry := range kubelet.Strings(c.Get("allowedUnsafeSysctls").Value) {
-			if !sysctl.InNetwork(entry) && !sysctl.InIPC(entry) && !strings.Contains(entry, "${") {
+			if !sysctl.Namespaced(entry) && !node.IsTemplate(entry) {
 				p.Report(rule.Finding{
 					At: c.At(fmt.Sprintf("allowedUnsafeSysctls[%d]", i)), Message: entry + " is in none of a pod's namespaces", Why: kubeletExits,
 					Fix: "remove it, and set the sysctl on the node",
@@ -50,19 +51,13 @@ var staticCPUNoReserve = rule.Rule{
 
 AL2023, Bottlerocket and Talos reserve some by themselves. It is a warning for a file that is laid over one which is not in the input.`,
 	Run: eachKubelet(func(p *rule.Pass, c node.Config) {
-		if policy := c.Get("cpuManagerPolicy"); policy.Is("static") && kubelet.ReservedCPU(c.Fields) == 0 && !isTemplated(c) {
+		if policy := c.Get("cpuManagerPolicy"); policy.Is("static") && kubelet.ReservedCPU(c.Fields) == 0 && kubelet.Summable(c.Fields) {
 			p.Report(rule.Finding{
 				At: policy.At, Severity: ifWhole(c), Message: "the static CPU policy needs some CPU reserved, and none is", Why: kubeletExits,
 				Fix: "set reservedSystemCPUs, or cpu in kubeReserved or systemReserved",
 			})
 		}
 	}),
-}
-
-// isTemplated reports whether a value is filled in later, so that no sum can be trusted.
-func isTemplated(c node.Config) bool {
-	text := tree.Format(c.Written)
-	return strings.Contains(text, "${") || strings.Contains(text, "{{ ")
 }
 
 var reservedCPUsWithCgroup = rule.Rule{
@@ -91,7 +86,8 @@ That is the memory of kubeReserved and systemReserved, and the hard eviction thr
 	Run: eachKubelet(func(p *rule.Pass, c node.Config) {
 		want, known := kubelet.ReservedMemory(c.Fields, 0)
 		_, imageStates := tree.Get(c.Fields, "kubeReserved", "memory")
-		if !c.Get("memoryManagerPolicy").Is("Static") || !known || c.OS != "" && !imageStates || isTemplated(c) {
+		byRole := c.Made == corbel.Talos && c.Written["systemReserved"] == nil // Its control planes reserve more.
+		if !c.Get("memoryManagerPolicy").Is("Static") || !known || c.OS != "" && !imageStates || byRole || !kubelet.Summable(c.Fields) {
 			return
 		}
 		var have int64

@@ -31,7 +31,7 @@ Allocatable is the capacity, less kubeReserved, systemReserved, the hard evictio
 		for _, m := range (node.Nodes{}).Machines(p.Input) {
 			config, at := tree.Map{}, m.At
 			for _, c := range node.Of(p.Input).Kubelets {
-				if c.Covers(node.Among(m)) && !isTemplated(c) {
+				if c.Covers(node.Among(m)) && kubelet.Summable(c.Fields) {
 					config, at = tree.Overlay(config, c.Fields), c.At("")
 				}
 			}
@@ -75,7 +75,7 @@ failSwapOn is true unless it is set. The behaviours are NoSwap and LimitedSwap.`
 		}
 		machines := c.Machines(p.Input)
 		swapping := slices.IndexFunc(machines, func(m cluster.Machines) bool { return m.Swap > 0 })
-		if fails := c.Get("failSwapOn"); swapping >= 0 && fails.Known && fails.Value != false && c.OS != corbel.Bottlerocket {
+		if fails := c.Get("failSwapOn"); swapping >= 0 && fails.Known && fails.Value != false {
 			m := machines[swapping]
 			p.Report(rule.Finding{
 				At: fails.At, Message: m.Name + " has swap, and failSwapOn is not false", Why: kubeletExits,
@@ -115,13 +115,18 @@ var featureNeedsKernel = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A node's kernel is older than something in the input needs.
 
-kube-proxy's nftables mode needs 5.13, user namespaces 6.3, recursive read-only mounts 5.12 and WireGuard 5.6. Red Hat's kernels are passed over. For the CNIs see cni/kernel-too-old.`,
+kube-proxy's nftables mode needs 5.13, user namespaces 6.3, recursive read-only mounts 5.12 and WireGuard 5.6, which is a warning as older kernels can have it added. Red Hat's kernels are passed over. For the CNIs see cni/kernel-too-old.`,
 	Run: func(p *rule.Pass) {
+		const wireGuard = "WireGuard"
 		require := func(nodes node.Nodes, what, least string, at rule.Location) {
+			severity := rule.Error
+			if what == wireGuard {
+				severity = rule.Warning
+			}
 			for _, m := range nodes.Machines(p.Input) {
 				if nodemath.Lacks(m.Kernel, least) {
 					p.Report(rule.Finding{
-						At: at, Message: fmt.Sprintf("%s needs Linux %s, but %s has %s", what, least, m.Name, m.Kernel), Why: "it fails there",
+						At: at, Severity: severity, Message: fmt.Sprintf("%s needs Linux %s, but %s has %s", what, least, m.Name, m.Kernel), Why: "it fails there",
 						Fix: "use a newer image, or do without it", Related: []rule.Related{m.KernelAt.Note("the kernel is stated here")},
 					})
 					return
@@ -133,7 +138,7 @@ kube-proxy's nftables mode needs 5.13, user namespaces 6.3, recursive read-only 
 		}
 		for _, setup := range node.Of(p.Input).Setups {
 			if slices.Contains(setup.Modules, "wireguard") {
-				require(setup.Nodes, "WireGuard", "5.6", setup.At)
+				require(setup.Nodes, wireGuard, "5.6", setup.At)
 			}
 			for _, written := range setup.Sysctls {
 				require(setup.Nodes, written.Name, sysctl.Of(written.Name).Since, written.At)
@@ -162,7 +167,7 @@ var userDataFormat = rule.Rule{
 	Severity: rule.Error,
 	Doc: `An EC2NodeClass has user data that its operating system cannot read.
 
-Bottlerocket takes only TOML. AL2023 takes MIME, a script or a NodeConfig, and has no bootstrap.sh.`,
+Bottlerocket takes only TOML. AL2023 takes MIME, a script or a NodeConfig, and its bootstrap.sh only fails.`,
 	Run: func(p *rule.Pass) {
 		for _, class := range p.Objects(node.NodeClass) {
 			data := tree.As[string](class.Object, "spec", "userData")
@@ -172,12 +177,14 @@ Bottlerocket takes only TOML. AL2023 takes MIME, a script or a NodeConfig, and h
 				Why: "its settings are lost, or the node never joins", Related: []rule.Related{at.Note("the operating system is chosen here")},
 			}
 			switch format := node.FormatOf(data); {
-			case os == corbel.Bottlerocket && (format == node.MIME || format == node.Script):
+			case os == corbel.Bottlerocket && (format == node.MIME || format == node.Script) && node.ParseTOML(data) == nil:
 				finding.Fix = "write it as TOML, under [settings]"
 			case os == corbel.AL2023 && format == node.TOML:
 				finding.Fix = "write it as a NodeConfig, or as MIME with a script"
+			case os == corbel.AL2023 && format == node.YAML && strings.HasPrefix(data, "#cloud-config"):
+				finding.Message, finding.Fix = "Karpenter takes this cloud-config for a NodeConfig", "make it a part of MIME, of the type text/cloud-config"
 			case os == corbel.AL2023 && runsBootstrap(data):
-				finding.Message, finding.Fix = "al2023 has no /etc/eks/bootstrap.sh", "remove it, and put its options in a NodeConfig"
+				finding.Message, finding.Fix = "on al2023, /etc/eks/bootstrap.sh only fails", "remove it, and put its options in a NodeConfig"
 			default:
 				continue
 			}

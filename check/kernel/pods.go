@@ -83,7 +83,7 @@ Istio's gateways set net.ipv4.ip_unprivileged_port_start by default, so this fol
 }
 
 func ofMachine(name string) bool {
-	return !sysctl.InNetwork(name) && !sysctl.InIPC(name) || sysctl.Of(name).Scope == sysctl.Machine
+	return !sysctl.Namespaced(name) || sysctl.Of(name).Scope == sysctl.Machine
 }
 
 var nodeSysctlInPod = rule.Rule{
@@ -94,9 +94,7 @@ var nodeSysctlInPod = rule.Rule{
 A pod can set only those of its network and IPC namespaces, and some under net.* belong to neither.`,
 	Run: func(p *rule.Pass) {
 		for w, s := range onPods(p.Input) {
-			// Later kubelets know more namespaces, so a key that is not in the catalogue must be plainly the machine's.
-			mayBeOwn := strings.HasPrefix(s.Name, "user.") || s.Name == "kernel.domainname"
-			if podSysctlName.MatchString(s.Name) && ofMachine(s.Name) && !mayBeOwn && sharedWithHost(w.Pod.Spec, s.Name) == "" {
+			if podSysctlName.MatchString(s.Name) && ofMachine(s.Name) && sharedWithHost(w.Pod.Spec, s.Name) == "" {
 				p.Report(rule.Finding{
 					At: s.at("name"), Message: s.Name + " is the whole node's, so a pod cannot set it", Why: "the pod never starts",
 					Fix: "set it on the node, as with kernel.Tuning",
@@ -114,14 +112,14 @@ var unsafeSysctlNotAllowed = rule.Rule{
 The scheduler does not know, so the pod lands and then fails with SysctlForbidden. It is a warning if only some of the nodes that it can land on refuse it.`,
 	Run: func(p *rule.Pass) {
 		for w, s := range onPods(p.Input) {
-			if ofMachine(s.Name) || sharedWithHost(w.Pod.Spec, s.Name) != "" || sysctl.Of(s.Name).IsSafe(cluster.Of(p.Input).Kubernetes) {
+			if ofMachine(s.Name) || node.IsTemplate(s.Name) || sharedWithHost(w.Pod.Spec, s.Name) != "" || sysctl.Of(s.Name).IsSafe(cluster.Of(p.Input).Kubernetes) {
 				continue
 			}
 			lands := node.Running(w.Pod.Spec)
 			kubelets, others := kubeletsOf(p.Input, lands)
 			refusing := slices.DeleteFunc(slices.Clone(kubelets), func(c node.Config) bool {
 				allowed := c.Get("allowedUnsafeSysctls")
-				return !allowed.Known || sysctl.Admits(kubelet.Strings(allowed.Value), s.Name)
+				return !allowed.Known || strings.Contains(allowed.Text(), "$") || sysctl.Admits(kubelet.Strings(allowed.Value), s.Name)
 			})
 			finding := rule.Finding{
 				At: s.at("name"), Message: fmt.Sprintf("%s is not safe, and the kubelet does not allow it", s.Name),
@@ -173,12 +171,12 @@ The levels baseline and restricted allow only the sysctls that are safe, whateve
 		}
 		for w, s := range onPods(p.Input) {
 			pinned := strings.TrimSuffix(w.Namespace.Labels[workload.EnforceLabel+"-version"], "latest")
-			if !sysctl.Of(s.Name).IsSafe(cmp.Or(pinned, cluster.Of(p.Input).Kubernetes)) {
+			if !node.IsTemplate(s.Name) && !sysctl.Of(s.Name).IsSafe(cmp.Or(pinned, cluster.Of(p.Input).Kubernetes)) {
 				report(w, s.at("name"), s.Name)
 			}
 		}
 		for _, w := range workload.All(p.Input) {
-			if written := writtenBy(p.Input, w); len(written) > 0 && !written[0].Confined {
+			if tuner := tunerOf(p.Input, w); len(tuner.Sysctls) > 0 && !tuner.Sysctls[0].Confined {
 				report(w, rule.At(w.Object, ""), "a privileged tuner")
 			}
 		}

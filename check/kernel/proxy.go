@@ -3,15 +3,16 @@ package kernel
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/node"
 	"github.com/corbel-sdk/corbel/internal/nodemath"
+	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/version"
@@ -32,15 +33,19 @@ func proxyOf(in *rule.Input) (proxy, bool) {
 	case len(configs) > 0:
 		return proxy{configs[len(configs)-1], facts.Kubernetes}, true
 	}
-	conntrack := tree.Map{}
-	daemonSet, _ := in.Object(corbel.Ref{Group: gvk.DaemonSet.Group, Kind: gvk.DaemonSet.Kind, Namespace: "kube-system", Name: "kube-proxy"})
-	if nodemath.LeavesConntrack(facts.Distribution) || daemonSet.Unstructured != nil && strings.Contains(tree.Format(daemonSet.Object), "--conntrack-max-per-core=0") {
+	conntrack, flags := tree.Map{}, tree.Map{}
+	if daemonSet, found := in.Object(corbel.Ref{Group: gvk.DaemonSet.Group, Kind: gvk.DaemonSet.Kind, Namespace: "kube-system", Name: "kube-proxy"}); found {
+		for _, c := range podspec.Containers(daemonSet.Unstructured) {
+			flags = tree.Overlay(flags, node.ProxyFlags(append(kubelet.Strings(c.Fields["command"]), kubelet.Strings(c.Fields["args"])...)))
+		}
+	}
+	if nodemath.LeavesConntrack(facts.Distribution) {
 		conntrack["maxPerCore"] = int64(0)
 	}
 	if facts.Distribution == corbel.K3s || facts.Distribution == corbel.RKE2 {
 		conntrack["tcpEstablishedTimeout"], conntrack["tcpCloseWaitTimeout"] = "0s", "0s"
 	}
-	config := node.Config{Fields: tree.Map{"conntrack": conntrack}, Whole: true, At: func(string) rule.Location { return facts.KubeProxyAt }}
+	config := node.Config{Fields: tree.Overlay(tree.Map{"conntrack": conntrack}, flags), Whole: true, At: func(string) rule.Location { return facts.KubeProxyAt }}
 	return proxy{config, facts.Kubernetes}, facts.RunsKubeProxy()
 }
 
@@ -82,7 +87,7 @@ var conntrackOverwritten = rule.Rule{
 	Severity: rule.Warning,
 	Doc: `A node sets the size or a TCP timeout of connection tracking, and kube-proxy sets another.
 
-Each time that it starts, kube-proxy writes its own, unless that setting of its own is 0. kind, k3s, RKE2, Talos and AKS tell it to leave the size alone.`,
+Each time that it starts, kube-proxy writes its own, unless that setting of its own is 0. kind, Talos and AKS tell it to leave the size alone. k3s and RKE2 write all three themselves, by their kube-proxy-arg, which the checker does not see.`,
 	Run: func(p *rule.Pass) {
 		kubeProxy, runs := proxyOf(p.Input)
 		for setup, written := range onNodes(p.Input) {

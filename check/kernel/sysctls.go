@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
@@ -28,7 +29,7 @@ var invalidValue = rule.Rule{
 The form, the range and the order are known for the keys of kernel.Catalogue.`,
 	Run: func(p *rule.Pass) {
 		judge := func(name, value string, at rule.Location) {
-			if fix := sysctl.Of(name).Fault(value); fix != "" && !strings.Contains(value, "${") {
+			if fix := sysctl.Of(name).Fault(value); fix != "" && !node.IsTemplate(value) {
 				p.Report(rule.Finding{At: at, Message: fmt.Sprintf("%s cannot be %q", name, value), Why: "the kernel refuses it, or takes only a part", Fix: fix})
 			}
 		}
@@ -49,7 +50,7 @@ The form, the range and the order are known for the keys of kernel.Catalogue.`,
 		seen := map[*workload.Workload][]string{}
 		for w, s := range onPods(p.Input) {
 			switch {
-			case strings.Contains(s.Name, "${"):
+			case node.IsTemplate(s.Name):
 			case len(s.Name) > 253 || !podSysctlName.MatchString(s.Name):
 				p.Report(rule.Finding{At: s.at("name"), Message: fmt.Sprintf("%q is no name of a sysctl", s.Name), Why: refusedByAPI, Fix: "write lower-case words with dots between them"})
 			case slices.Contains(seen[w], s.Name):
@@ -111,8 +112,11 @@ net.bridge.* and net.netfilter.* do not exist until br_netfilter and nf_conntrac
 		reported := map[*node.Setup][]string{}
 		for setup, written := range onNodes(p.Input) {
 			module := sysctl.Module(written.Name, "")
+			if setup.OS == corbel.AL2023 && brings("iptable_nat", module) { // The image loads that.
+				continue
+			}
 			if written.File == "" || module == "" || slices.Contains(reported[setup], module) || slices.ContainsFunc(node.Of(p.Input).Setups, func(other *node.Setup) bool {
-				return (other == setup || other.Tuner == nil && other.Covers(setup.Nodes)) && (other.LoadsMore || slices.Contains(other.Modules, module))
+				return (other == setup || other.Tuner == nil && other.Covers(setup.Nodes)) && (other.LoadsMore || slices.ContainsFunc(other.Modules, func(name string) bool { return brings(name, module) }))
 			}) {
 				continue
 			}
@@ -123,6 +127,14 @@ net.bridge.* and net.netfilter.* do not exist until br_netfilter and nf_conntrac
 			})
 		}
 	},
+}
+
+// tracks matches modules that depend on nf_conntrack.
+var tracks = regexp.MustCompile(`^(nf_conntrack|nf_nat|ip_vs|ip6?table_nat|xt_conntrack|nft_ct)`)
+
+func brings(loaded, module string) bool {
+	loaded = strings.ReplaceAll(loaded, "-", "_")
+	return loaded == module || module == "nf_conntrack" && tracks.MatchString(loaded)
 }
 
 var notInherited = rule.Rule{
@@ -165,11 +177,14 @@ var tunerWithoutHostNetwork = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A DaemonSet that sets sysctls is not privileged, or not on the host's network.
 
-/proc/sys is read-only in a plain container, and net.* there is the pod's own. A DaemonSet that has ports is taken to tune itself on purpose.`,
+/proc/sys is read-only in a plain container, and net.* there is the pod's own. One that has ports or a program of its own, or that routes packets, is taken to tune itself on purpose.`,
 	Run: func(p *rule.Pass) {
 		for _, w := range workload.All(p.Input) {
-			for _, written := range writtenBy(p.Input, w) {
+			tuner := tunerOf(p.Input, w)
+			routes := slices.ContainsFunc(tuner.Sysctls, func(written node.Sysctl) bool { return written.Name == sysctl.Forwarding })
+			for _, written := range tuner.Sysctls {
 				scope := sysctl.Of(written.Name).Scope
+				forItself := tuner.Serves || len(w.Ports()) > 0 || routes || scope == "" || sysctl.Interface(written.Name) != ""
 				if written.Confined {
 					p.Report(rule.Finding{
 						At: written.At, Message: "this container is not privileged, so it cannot set " + written.Name,
@@ -177,7 +192,7 @@ var tunerWithoutHostNetwork = rule.Rule{
 					})
 					break
 				}
-				if written.OwnNetwork && sysctl.InNetwork(written.Name) && (scope == sysctl.Machine || len(w.Ports()) == 0) {
+				if written.OwnNetwork && sysctl.InNetwork(written.Name) && (scope == sysctl.Machine || !forItself) {
 					p.Report(rule.Finding{
 						At: written.At, Message: "this pod has its own network, so it cannot set the node's " + written.Name,
 						Why: "it tunes only itself, or fails", Fix: "set hostNetwork to true",
@@ -189,13 +204,14 @@ var tunerWithoutHostNetwork = rule.Rule{
 	},
 }
 
-func writtenBy(in *rule.Input, w *workload.Workload) []node.Sysctl {
+// tunerOf returns what a workload does to nodes, which may be nothing.
+func tunerOf(in *rule.Input, w *workload.Workload) *node.Setup {
 	for _, setup := range node.Of(in).Setups {
 		if setup.Tuner == &w.Object {
-			return setup.Sysctls
+			return setup
 		}
 	}
-	return nil
+	return &node.Setup{}
 }
 
 var forwardingOff = rule.Rule{

@@ -43,7 +43,7 @@ With protectKernelDefaults, as on AL2023, Bottlerocket and Talos, the kubelet re
 // protector finds why a kubelet of some nodes has protectKernelDefaults.
 func protector(p *rule.Pass, setup *node.Setup) (rule.Related, bool) {
 	const field = "protectKernelDefaults"
-	kubelets := slices.DeleteFunc(slices.Clone(node.Of(p.Input).Kubelets), func(c node.Config) bool { return !c.Meets(setup.Nodes) })
+	kubelets := slices.DeleteFunc(slices.Clone(node.Of(p.Input).Kubelets), func(c node.Config) bool { return c.Setup != setup && !c.Meets(setup.Nodes) })
 	for _, c := range kubelets {
 		if protects := c.Get(field); protects.On() && protects.Set {
 			return protects.At.Note("the kubelet is told to protect it"), true

@@ -43,7 +43,7 @@ func FormatOf(text string) Format {
 	switch text = strings.TrimSpace(text); {
 	case mimeHeader.MatchString(text):
 		return MIME
-	case strings.HasPrefix(text, "#!"):
+	case strings.HasPrefix(text, "#!") && ParseTOML(text)["settings"] == nil: // To TOML that line is a comment.
 		return Script
 	case tomlSetting.MatchString(text):
 		return TOML
@@ -67,7 +67,13 @@ func (s *Setup) readFile(at place, name, text string, depth int) {
 			}
 		}
 	default:
+		known := len(s.kubelets)
 		s.readData(at, text, depth)
+		if name == kubelet.KubeadmFile || strings.HasPrefix(path.Base(name), "kubeletconfiguration") {
+			for i := known; i < len(s.kubelets); i++ {
+				s.kubelets[i].Merges = false // kubeadm's own file lists no signals.
+			}
+		}
 	}
 }
 
@@ -85,17 +91,22 @@ func (s *Setup) readSysctlFile(at place, file, text string) {
 	for _, line := range settingLines(text) {
 		line, optional := strings.CutPrefix(line, "-")
 		if name, value, assigns := strings.Cut(line, "="); assigns {
-			name = strings.TrimSpace(name)
+			if name = strings.TrimSpace(name); sysctl.Of(name).Type == sysctl.Numbers {
+				value, _, _ = strings.Cut(sysctl.Tidy(value), " #") // The kernel reads no further than its numbers.
+			}
 			s.write(Sysctl{Name: name, Value: value, At: at.find(name), File: file, Optional: optional})
 		}
 	}
 }
 
+// IsTemplate reports whether a name or a value is filled in later, by a shell, Flux or Helm.
+func IsTemplate(text string) bool { return strings.ContainsAny(text, "${`") }
+
 // write keeps the last value of a key. One that is filled in later, as by a template, is left out.
 func (s *Setup) write(w Sysctl) {
-	w.Name, w.Value = sysctl.Normal(strings.TrimSpace(w.Name)), sysctl.Tidy(w.Value)
+	w.Name, w.Value = sysctl.Normal(strings.TrimSpace(w.Name)), sysctl.Of(strings.TrimSpace(w.Name)).Printed(w.Value)
 	s.forget(w.Name)
-	if !strings.ContainsAny(w.Name+w.Value, "${`") {
+	if !IsTemplate(w.Name + w.Value) {
 		s.Sysctls = append(s.Sysctls, w)
 	}
 }
@@ -116,7 +127,7 @@ func (s *Setup) readData(at place, text string, depth int) {
 	case YAML:
 		for _, document := range documents(text) {
 			s.readCloudConfig(at, document, depth)
-			s.readTalos(at, tree.As[tree.Map](document, "machine"))
+			s.readTalos(at, document)
 			s.readDocument(document, false, at.field)
 			for _, patch := range kubelet.Strings(document["kubeadmConfigPatches"]) {
 				s.readKindPatch(at, patch)
@@ -159,6 +170,8 @@ func (s *Setup) readCloudConfig(at place, config tree.Map, depth int) {
 	for _, file := range tree.As[[]any](config, "write_files") {
 		if tree.As[string](file, "encoding") == "" {
 			s.readFile(at, tree.As[string](file, "path"), tree.As[string](file, "content"), depth+1)
+		} else {
+			s.LoadsMore = true
 		}
 	}
 	for _, list := range []string{"bootcmd", "runcmd"} {
@@ -173,7 +186,8 @@ func (s *Setup) readCloudConfig(at place, config tree.Map, depth int) {
 	}
 }
 
-func (s *Setup) readTalos(at place, machine tree.Map) {
+func (s *Setup) readTalos(at place, document tree.Map) {
+	machine := tree.As[tree.Map](document, "machine")
 	s.readTable(at, tree.As[tree.Map](machine, "sysctls"))
 	for name, value := range tree.As[tree.Map](machine, "sysfs") {
 		s.writeFile(at, "/sys/"+sysctl.Path(name), tree.Format(value), 0)
@@ -181,8 +195,12 @@ func (s *Setup) readTalos(at place, machine tree.Map) {
 	for _, module := range tree.As[[]any](machine, "kernel", "modules") {
 		s.Modules = append(s.Modules, tree.As[string](module, "name"))
 	}
-	if config := tree.As[tree.Map](machine, "kubelet", "extraConfig"); config != nil {
-		s.kubelets = append(s.kubelets, Config{Written: config, At: at.field})
+	config, args := tree.As[tree.Map](machine, "kubelet", "extraConfig"), tree.As[any](machine, "kubelet", "extraArgs")
+	if document["apiVersion"] == "v1alpha1" && document["kind"] == "KubeletConfig" {
+		config, args = tree.As[tree.Map](document, "config"), document["extraArgs"]
+	}
+	if config = tree.Overlay(config, fieldsOf(extraArgs(args), kubeletFlags)); len(config) > 0 {
+		s.kubelets = append(s.kubelets, Config{Written: config, Made: corbel.Talos, At: at.field})
 	}
 }
 
@@ -194,10 +212,19 @@ func (s *Setup) readTable(at place, sysctls tree.Map) {
 	}
 }
 
-func (s *Setup) readBottlerocket(at place, text string) {
-	var parsed tree.Map
+// ParseTOML returns nil for text that is something else.
+func ParseTOML(text string) tree.Map {
+	parsed := tree.Map{}
 	// The parser goes as deep as the brackets do.
 	if strings.Count(text, "[")+strings.Count(text, "{") > 2000 || toml.Unmarshal([]byte(text), &parsed) != nil {
+		return nil
+	}
+	return parsed
+}
+
+func (s *Setup) readBottlerocket(at place, text string) {
+	parsed := ParseTOML(text)
+	if parsed == nil {
 		return
 	}
 	settings, _ := tree.MapFrom(parsed["settings"]) // Anything but a table holds no settings.
@@ -205,10 +232,18 @@ func (s *Setup) readBottlerocket(at place, text string) {
 		s.OS = corbel.Bottlerocket
 	}
 	s.readTable(at, tree.As[tree.Map](settings, "kernel", "sysctl"))
-	for name, module := range tree.As[tree.Map](settings, "kernel", "modules") {
-		if tree.As[bool](module, "autoload") {
+	modules := tree.As[tree.Map](settings, "kernel", "modules")
+	for _, name := range tree.Keys(modules) {
+		if tree.As[bool](modules, name, "autoload") {
 			s.Modules = append(s.Modules, name)
 		}
+	}
+	boot := func(name string) string { return tree.As[string](settings, "boot", "kernel-parameters", name, "0") }
+	if mode := boot("transparent_hugepage"); mode != "" {
+		s.writeFile(at, "/sys/"+sysctl.THPFile, mode, 0)
+	}
+	if pages := boot("hugepages"); pages != "" && boot("default_hugepagesz") == "1G" {
+		s.writeFile(at, "/sys/"+sysctl.GiantPagesFile, pages, 0)
 	}
 	config := tree.Map{}
 	for field, key := range kubelet.BottlerocketKeys {
@@ -241,30 +276,23 @@ func (s *Setup) readDocument(document tree.Map, whole bool, at func(field string
 		s.proxies = append(s.proxies, Config{Written: document, Whole: true, At: at})
 	case gvk.NodeConfig.Kind:
 		s.OS = corbel.AL2023
-		written := tree.Overlay(tree.As[tree.Map](document, "spec", "kubelet", "config"), flagged(kubelet.Strings(tree.As[any](document, "spec", "kubelet", "flags"))))
+		written := tree.Overlay(tree.As[tree.Map](document, "spec", "kubelet", "config"), fieldsOf(flagsIn(kubelet.Strings(tree.As[any](document, "spec", "kubelet", "flags"))), kubeletFlags))
 		s.kubelets = append(s.kubelets, Config{Written: written, At: func(field string) rule.Location { return at(strings.TrimSuffix(nodeConfigFields+field, ".")) }})
 	}
 }
 
-// flagged returns the fields that flags set, of those on which a rule would otherwise raise a false alarm.
-func flagged(flags []string) tree.Map {
-	fields := tree.Map{}
-	for flag := range strings.FieldsSeq(strings.Join(flags, " ")) {
-		if list, found := strings.CutPrefix(flag, "--allowed-unsafe-sysctls="); found {
-			fields["allowedUnsafeSysctls"], _ = tree.From(strings.Split(strings.Trim(list, `"'`), ",")) // Text always converts.
-		}
-	}
-	return fields
-}
-
 func (s *Setup) readKindPatch(at place, patch string) {
 	for _, document := range documents(patch) {
-		switch config := (Config{Written: document, Kind: true, At: at.field}); tree.As[string](document, "kind") {
+		switch config := (Config{Written: document, Made: corbel.Kind, At: at.field}); tree.As[string](document, "kind") {
 		case gvk.KubeletConfig.Kind:
 			s.kubelets = append(s.kubelets, config)
 		case gvk.KubeProxyConfig.Kind:
 			config.Whole = true
 			s.proxies = append(s.proxies, config)
+		default:
+			if config.Written = kubeadmFlags(document); len(config.Written) > 0 {
+				s.kubelets = append(s.kubelets, config)
+			}
 		}
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
@@ -24,6 +24,10 @@ type scanner struct {
 	depth int
 	// confined and ownNetwork are as in a [Sysctl].
 	confined, ownNetwork bool
+	// ownFiles says that what it writes to /etc stays in a container.
+	ownFiles bool
+	// optional says that a failure is passed over.
+	optional bool
 }
 
 // A word is one argument of a command.
@@ -55,11 +59,19 @@ func (s *Setup) readContainers(w *workload.Workload) {
 				s.ForHostPods = s.ForHostPods || strings.Contains(tree.Format(arg), sysctl.HostPodsNote)
 			}
 		}
-		// With a folder of the host, or its processes, there are other ways to /proc/sys.
-		able := tree.As[bool](c.Fields, "securityContext", "privileged") || mountsHost || pod.HostPID || tree.As[string](c.Fields, "securityContext", "procMount") == "Unmasked"
-		scanner{setup: s, confined: !able, ownNetwork: !pod.HostNetwork}.command(words)
+		// With a folder of the host, its processes or the right to mount, there are other ways to /proc/sys.
+		security := tree.As[tree.Map](c.Fields, "securityContext")
+		mounts := slices.ContainsFunc(kubelet.Strings(tree.As[any](security, "capabilities", "add")), func(name string) bool { return name == "ALL" || strings.HasSuffix(name, "SYS_ADMIN") })
+		able := tree.As[bool](security, "privileged") || mountsHost || pod.HostPID || mounts || security["procMount"] == "Unmasked"
+		scanner{setup: s, confined: !able, ownNetwork: !pod.HostNetwork, ownFiles: !mountsHost && !pod.HostPID}.command(words)
 	}
+	s.Serves = slices.ContainsFunc(pod.Containers, func(c corev1.Container) bool {
+		return !idle.MatchString(c.Image + " " + strings.Join(slices.Concat(c.Command, c.Args), " "))
+	})
 }
+
+// idle matches the image and the command of a container that only keeps its pod.
+var idle = regexp.MustCompile(`\b(pause|sleep|tail -f|sysctl)\b|/proc/sys/`)
 
 var (
 	wrappers      = []string{"chroot", "nsenter", "sudo", "exec", "env", "busybox"}
@@ -70,10 +82,10 @@ func (s scanner) command(words []word) {
 	for i, w := range words {
 		switch program := path.Base(w.text); {
 		case program == "sysctl":
-			optional := slices.ContainsFunc(words[i+1:], func(arg word) bool { return arg.text == "-e" || arg.text == "--ignore" })
+			s.optional = s.optional || slices.ContainsFunc(words[i+1:], func(arg word) bool { return arg.text == "-e" || arg.text == "--ignore" })
 			for _, arg := range words[i+1:] {
 				if name, value, assigns := strings.Cut(arg.text, "="); assigns && !strings.HasPrefix(name, "-") {
-					s.write(name, value, arg, optional)
+					s.write(name, value, arg)
 				}
 			}
 			return
@@ -116,13 +128,16 @@ func (s scanner) script(script word) {
 	if err != nil {
 		return
 	}
+	mayFail := map[*syntax.Stmt]bool{}
 	syntax.Walk(parsed, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.BinaryCmd:
-			if tee := script.call(node.Y); node.Op == syntax.Pipe {
-				s.tee(tee, script.output(node.X))
+			if mayFail[node.X] = node.Op == syntax.OrStmt; node.Op == syntax.Pipe {
+				s.tee(script.call(node.Y), script.output(node.X))
 			}
 		case *syntax.Stmt:
+			s := s
+			s.optional = s.optional || mayFail[node]
 			s.command(script.call(node))
 			s.tee(script.call(node), script.input(node))
 			for _, redirect := range node.Redirs {
@@ -136,14 +151,39 @@ func (s scanner) script(script word) {
 }
 
 // literal returns a word of the script, as far as it is spelled out.
-func (w word) literal(part *syntax.Word) word {
-	result := word{place: w.place, nested: w.nested, line: w.line + int(part.Pos().Line()) - 1}
-	static := slices.IndexFunc(part.Parts, isDynamic)
-	if result.dynamic = static >= 0; result.dynamic {
-		part = &syntax.Word{Parts: part.Parts[:static]}
+func (w word) literal(part *syntax.Word) word { return w.spelled(part, unescaped) }
+
+var (
+	unescaped = strings.NewReplacer("\\\n", "", `\\`, `\`, `\`, "")
+	inQuotes  = strings.NewReplacer("\\\n", "", `\\`, `\`, `\"`, `"`, `\$`, "$", "\\`", "`")
+	asWritten = strings.NewReplacer()
+	echoed    = strings.NewReplacer(`\n`, "\n", `\t`, "\t")
+)
+
+func (w word) spelled(whole *syntax.Word, escapes *strings.Replacer) word {
+	result := word{place: w.place, nested: w.nested, line: w.line + int(whole.Pos().Line()) - 1}
+	var text strings.Builder
+	var add func(parts []syntax.WordPart, escapes *strings.Replacer)
+	add = func(parts []syntax.WordPart, escapes *strings.Replacer) {
+		for i := 0; i < len(parts) && !result.dynamic; i++ {
+			switch part := parts[i].(type) {
+			case *syntax.Lit:
+				text.WriteString(escapes.Replace(part.Value))
+			case *syntax.SglQuoted:
+				if part.Dollar {
+					text.WriteString(echoed.Replace(part.Value))
+				} else {
+					text.WriteString(part.Value)
+				}
+			case *syntax.DblQuoted:
+				add(part.Parts, inQuotes)
+			default:
+				result.dynamic = true
+			}
+		}
 	}
-	// A nil Config is one that all goroutines share, and write to.
-	result.text, _ = expand.Literal(&expand.Config{}, part) // With nothing to expand, it cannot fail.
+	add(whole.Parts, escapes)
+	result.text = text.String()
 	return result
 }
 
@@ -160,21 +200,33 @@ func (w word) call(statement *syntax.Stmt) (words []word) {
 func (w word) input(statement *syntax.Stmt) *word {
 	for _, redirect := range statement.Redirs {
 		if redirect.Hdoc != nil {
-			return new(w.literal(redirect.Hdoc))
+			return new(w.spelled(redirect.Hdoc, asWritten))
 		}
 	}
 	return nil
 }
 
-// output returns what an echo or a cat prints.
+// output returns what a cat, an echo or a printf with no arguments prints.
 func (w word) output(statement *syntax.Stmt) *word {
-	switch words := w.call(statement); {
+	words := w.call(statement)
+	switch {
 	case len(words) == 1 && words[0].text == "cat":
 		return w.input(statement)
-	case len(words) == 2 && words[0].text == "echo":
-		return &words[1]
+	case len(words) == 2 && words[0].text == "printf" && !strings.Contains(words[1].text, "%"):
+	case len(words) >= 2 && words[0].text == "echo":
+		words = slices.DeleteFunc(words, func(arg word) bool { return arg.text == "-e" || arg.text == "-n" })
+	default:
+		return nil
 	}
-	return nil
+	if len(words) < 2 {
+		return nil
+	}
+	printed := words[1]
+	for _, more := range words[2:] {
+		printed.text, printed.dynamic = printed.text+" "+more.text, printed.dynamic || more.dynamic
+	}
+	printed.text = echoed.Replace(printed.text)
+	return &printed
 }
 
 func (s scanner) tee(words []word, content *word) {
@@ -192,7 +244,8 @@ func (s scanner) redirect(target word, content *word) {
 		s.setup.LoadsMore = true
 	case target.dynamic || content == nil:
 	case isSysctl:
-		s.write(name, content.text, *content, false)
+		s.write(name, content.text, *content)
+	case s.ownFiles && strings.HasPrefix(target.text, "/etc/"):
 	case !content.dynamic:
 		s.setup.writeFile(content.place, target.text, content.text, s.depth)
 	}
@@ -210,22 +263,12 @@ func (s *Setup) writeFile(at place, name, text string, depth int) {
 	}
 }
 
-func isDynamic(part syntax.WordPart) bool {
-	switch part := part.(type) {
-	case *syntax.Lit, *syntax.SglQuoted:
-		return false
-	case *syntax.DblQuoted:
-		return slices.ContainsFunc(part.Parts, isDynamic)
-	}
-	return true
-}
-
-func (s scanner) write(name, value string, at word, optional bool) {
+func (s scanner) write(name, value string, at word) {
 	if name = strings.TrimSpace(name); at.dynamic {
 		s.setup.forget(sysctl.Normal(name))
 		return
 	}
-	s.setup.write(Sysctl{Name: name, Value: value, At: at.at(name), Optional: optional, Confined: s.confined, OwnNetwork: s.ownNetwork})
+	s.setup.write(Sysctl{Name: name, Value: value, At: at.at(name), Optional: s.optional, Confined: s.confined, OwnNetwork: s.ownNetwork})
 }
 
 func (s *Setup) forget(name string) {

@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,6 +14,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
+	"github.com/corbel-sdk/corbel/internal/nodemath"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -30,11 +32,12 @@ func Of(in *rule.Input) *View {
 	return rule.Shared(in, func(in *rule.Input) *View {
 		v := &View{Setups: slices.Concat(tuners(in), nodeClasses(in), nodeFiles(in), configurations(in))}
 		for _, s := range v.Setups {
-			for _, c := range s.kubelets {
-				v.Kubelets = append(v.Kubelets, overBase(in, s.Nodes, c))
+			if len(s.kubelets) > 0 {
+				v.Kubelets = append(v.Kubelets, s.kubelet(in, v.Setups))
 			}
 			for _, c := range s.proxies {
-				if c.Fields = c.Written; c.Kind {
+				c.Fields = c.Written
+				if nodemath.LeavesConntrack(cmp.Or(c.Made, cluster.Of(in).Distribution)) {
 					c.Fields = tree.Overlay(tree.Map{"conntrack": tree.Map{"maxPerCore": int64(0)}}, c.Written)
 				}
 				v.Proxies = append(v.Proxies, c)
@@ -44,17 +47,43 @@ func Of(in *rule.Input) *View {
 	})
 }
 
-func overBase(in *rule.Input, nodes Nodes, c Config) Config {
-	c.Nodes, c.Fields = nodes, c.Written
-	image := kubelet.Image{OS: nodes.OS, Distribution: cluster.Of(in).Distribution}
-	if c.Kind {
-		image.Distribution = corbel.Kind
+// kubelet returns the one configuration that its parts make, over any files for all nodes.
+func (s *Setup) kubelet(in *rule.Input, setups []*Setup) Config {
+	c := layered(s.kubelets)
+	c.Setup, c.Nodes, c.Fields = s, s.Nodes, c.Written
+	for _, other := range setups {
+		if s.Pool != "" && other.IsAll() && len(other.kubelets) > 0 && !other.kubelets[0].Whole {
+			c.Fields = tree.Overlay(layered(other.kubelets).Written, c.Fields)
+		}
 	}
-	if machines := nodes.Machines(in); len(machines) == 1 {
+	return overBase(in, c)
+}
+
+// layered lays each over those before it. A field is located in the last that has it.
+func layered(parts []Config) Config {
+	c := parts[0]
+	for _, part := range parts[1:] {
+		c.Written, c.Whole, c.Merges, c.Made = tree.Overlay(c.Written, part.Written), c.Whole || part.Whole, c.Merges || part.Merges, cmp.Or(c.Made, part.Made)
+	}
+	c.At = func(field string) rule.Location {
+		for _, part := range slices.Backward(parts) {
+			if _, has := tree.Get(part.Written, tree.Split(field)...); has && len(part.Written) > 0 {
+				return part.At(field)
+			}
+		}
+		return parts[0].At(field)
+	}
+	return c
+}
+
+func overBase(in *rule.Input, c Config) Config {
+	c.Made = cmp.Or(c.Made, cluster.Of(in).Distribution)
+	image := kubelet.Image{OS: c.OS, Distribution: c.Made}
+	if machines := c.Machines(in); len(machines) == 1 {
 		image.CPUs, image.MaxPods = machines[0].CPUs, machines[0].MaxPods
 	}
 	if base := image.Base(); !c.Whole && base != nil {
-		c.Fields, c.Whole, c.Merges = image.Effective(c.Written), true, base["evictionHard"] != nil
+		c.Fields, c.Whole, c.Merges = image.Effective(c.Fields), true, base["evictionHard"] != nil
 	}
 	return c
 }
@@ -99,16 +128,13 @@ func nodeClasses(in *rule.Input) (setups []*Setup) {
 		s.readData(data, data.text, 0)
 
 		// Karpenter lays its own fields over the user data's.
-		fields, below := tree.As[tree.Map](class.Object, "spec", "kubelet"), Config{At: data.find}
-		for _, c := range s.kubelets {
-			below.Written, below.At = tree.Overlay(below.Written, c.Written), c.At
-		}
-		s.kubelets = []Config{{Written: tree.Overlay(below.Written, fields), At: func(field string) rule.Location {
-			if _, own := tree.Get(fields, tree.Split(field)...); own || below.Written == nil {
+		s.kubelets = append(s.kubelets, Config{
+			Written: tree.As[tree.Map](class.Object, "spec", "kubelet"),
+			Merges:  s.OS == "", // Nothing is known of the signals that its image lists.
+			At: func(field string) rule.Location {
 				return rule.At(class, corbel.Path(strings.TrimSuffix("spec.kubelet."+field, ".")))
-			}
-			return below.At(field)
-		}}}
+			},
+		})
 		setups = append(setups, s)
 	}
 	return setups
@@ -142,9 +168,15 @@ func configurations(in *rule.Input) (setups []*Setup) {
 	}
 	for _, object := range in.Objects(gvk.KindCluster) {
 		s := add(object, false)
-		for i := range tree.As[[]any](object.Object, "kubeadmConfigPatches") {
-			patch := textAt(object, "kubeadmConfigPatches", tree.Format(i))
-			s.readKindPatch(patch, patch.text)
+		read := func(steps ...string) {
+			for i := range tree.As[[]any](object.Object, steps...) {
+				patch := textAt(object, tree.Child(steps, strconv.Itoa(i))...)
+				s.readKindPatch(patch, patch.text)
+			}
+		}
+		read("kubeadmConfigPatches")
+		for i := range tree.As[[]any](object.Object, "nodes") {
+			read("nodes", strconv.Itoa(i), "kubeadmConfigPatches")
 		}
 	}
 	for _, source := range [][2]string{{"kubelet-config", "kubelet"}, {"kube-proxy", "config.conf"}, {"kube-proxy-config", "config"}} {
@@ -152,6 +184,16 @@ func configurations(in *rule.Input) (setups []*Setup) {
 			text := textAt(object, "data", source[1])
 			for _, document := range documents(text.text) {
 				add(object, false).readDocument(document, true, text.field)
+			}
+		}
+	}
+	for _, kind := range []string{"InitConfiguration", "JoinConfiguration"} {
+		for _, object := range in.Objects(schema.GroupKind{Group: gvk.KubeadmCluster.Group, Kind: kind}) {
+			flags := Config{Written: kubeadmFlags(object.Object), At: func(string) rule.Location { return rule.At(object, "nodeRegistration.kubeletExtraArgs") }}
+			for _, s := range setups {
+				if len(s.kubelets) > 0 && s.kubelets[0].Whole {
+					s.kubelets = append(s.kubelets, flags)
+				}
 			}
 		}
 	}
