@@ -16,6 +16,6 @@ import (
 func TestIstioctlFindsNothing(t *testing.T) {
 	assert.Empty(t, istiotest.Analyze(t, blocktest.Render(t, cluster())))
 
-	dangling := istio.VirtualService{Name: "a", Namespace: "shop", Hosts: []string{"api"}, Routes: []istio.Route{{To: []istio.Destination{{Host: "absent"}}}}}
+	dangling := istio.VirtualService{Name: "a", Namespace: "shop", Hosts: []string{"api"}, Routes: []istio.Route{{To: []istio.Destination{{Host: "api", Subset: "absent"}}}}}
 	assert.Contains(t, fmt.Sprint(istiotest.Analyze(t, blocktest.Render(t, cluster(), dangling))), "IST0101", "it can find something")
 }

@@ -4,6 +4,7 @@ package options
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,6 +33,8 @@ func TestRealIstiodAcceptsEveryObject(t *testing.T) {
 			if strings.HasSuffix(object.Ref().Group, ".istio.io") {
 				objections, err := istiod.Objections(t.Context(), object.Unstructured)
 				require.NoError(t, err)
+				// It says this of every EnvoyFilter.
+				objections = slices.DeleteFunc(objections, func(text string) bool { return strings.HasPrefix(text, "EnvoyFilter exposes internal implementation details") })
 				assert.Empty(t, objections, "%s", object.Ref())
 				judged++
 			}
