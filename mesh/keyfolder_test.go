@@ -100,7 +100,7 @@ func TestParseAuthority(t *testing.T) {
 	otherKey, err := root.KeyPEM()
 	require.NoError(t, err)
 
-	for _, saved := range []string{chain + key, "\uFEFF" + strings.ReplaceAll(key+chain, "\n", "\r\n"), "# east\n" + strings.ReplaceAll(chain+key, "\n", " \n  ")} {
+	for _, saved := range []string{chain + key, strings.ReplaceAll(chain+key, "\n", "\r"), "\uFEFF" + strings.ReplaceAll(key+chain, "\n", "\r\n"), "# east\n" + strings.ReplaceAll(chain+key, "\n", " \n  ")} {
 		parsed, err := mesh.ParseAuthority([]byte(saved), []byte(saved))
 		require.NoError(t, err)
 		assert.Equal(t, issuer.Chain(), parsed.Chain())

@@ -15,7 +15,7 @@ import (
 // blocks returns the PEM blocks of a text, whatever its line ends, indentation or byte order mark.
 func blocks(text []byte) (found []*pem.Block) {
 	var plain []byte
-	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\uFEFF"))) {
+	for line := range bytes.FieldsFuncSeq(bytes.TrimPrefix(text, []byte("\uFEFF")), func(r rune) bool { return r == '\r' || r == '\n' }) {
 		plain = append(append(plain, bytes.TrimSpace(line)...), '\n')
 	}
 	for block, rest := pem.Decode(plain); block != nil; block, rest = pem.Decode(rest) {
