@@ -99,8 +99,8 @@ func TestApplyAll(t *testing.T) {
 		results, err := deploy.ApplyAll(t.Context(), here.member("test", "east", "token-here"),
 			east.member("east", "test", "token-east", "{apiVersion: v1, kind: ConfigMap, metadata: {name: typo, namespace: NS}, date: {}}"))
 		require.ErrorContains(t, err, "cluster east: the check found errors")
-		assert.ErrorContains(t, err, "in cluster east, but the object does not exist, and the apply there has failed")
-		assert.NotErrorIs(t, err, deploy.ErrTimeout)
+		require.ErrorContains(t, err, "in cluster east, but the object does not exist, and the apply there has failed")
+		require.NotErrorIs(t, err, deploy.ErrTimeout)
 		first, _ := errors.AsType[*deploy.ClusterError](err)
 		assert.Equal(t, "test", first.Cluster)
 		assert.Equal(t, deploy.Create, here.change(results["test"], "Secret", "reader").Action)
@@ -121,7 +121,7 @@ func TestApplyAll(t *testing.T) {
 		assert.Equal(t, []string{"east"}, seen)
 
 		_, err = deploy.ApplyAll(t.Context(), a, a)
-		assert.ErrorContains(t, err, "target 1: an earlier one is for cluster test too")
+		require.ErrorContains(t, err, "target 1: an earlier one is for cluster test too")
 		_, err = deploy.ApplyAll(t.Context(), deploy.Target{})
 		assert.ErrorIs(t, err, deploy.ErrInput)
 	})

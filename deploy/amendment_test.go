@@ -151,7 +151,7 @@ func TestAFailedUpgradeIsRolledBackAndTheCorefileLeftAlone(t *testing.T) {
 	f.apply(hasty, mcs.CRDs{Version: "0.5.2"})
 	_, err := f.try(deploy.Options{Timeout: 3 * time.Second}, dns)
 	require.ErrorIs(t, err, deploy.ErrTimeout)
-	assert.ErrorContains(t, err, "it was rolled back")
+	require.ErrorContains(t, err, "it was rolled back")
 	f.assertDNS(plainCorefile, oldDNS)
 
 	f.setCorefile(amendedCorefile)

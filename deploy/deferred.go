@@ -142,7 +142,7 @@ func (s *slot) compose(read []any) (any, error) {
 		var pairs []string
 		for i, value := range s.values {
 			if !inert.MatchString(tree.Format(read[i])) {
-				return nil, fmt.Errorf("%s cannot stand for %q in %s, as it could change the text around it; a placeholder takes only letters, digits and ._-+/=:",
+				return nil, fmt.Errorf("%s cannot stand for %q in %s, as it could change the text around it; a placeholder takes only ._-+/=:, letters and digits",
 					sourceOf(value), value.Placeholder, value.Into.Path)
 			}
 			pairs = append(pairs, value.Placeholder, tree.Format(read[i]))

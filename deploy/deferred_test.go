@@ -76,7 +76,7 @@ func TestAWaitForAValueHoldsUpOnlyWhatUsesIt(t *testing.T) {
 		deployment("user", "{containers: [{name: main, image: main, envFrom: [{configMapRef: {name: copy}}]}]}"))}
 	result, err := f.try(deploy.Options{NoWait: true}, blocks...)
 	require.ErrorIs(t, err, deploy.ErrDeferred)
-	assert.ErrorContains(t, err, "it waits for data.value of ConfigMap "+f.name+"/late in this cluster, but the object does not exist")
+	require.ErrorContains(t, err, "it waits for data.value of ConfigMap "+f.name+"/late in this cluster, but the object does not exist")
 	assert.True(t, deploy.Retryable(err))
 	assert.Equal(t, deploy.Create, f.change(result, "Deployment", "unrelated").Action)
 	assert.Equal(t, deploy.Skip, f.change(result, "Deployment", "user").Action)
@@ -86,7 +86,7 @@ func TestAWaitForAValueHoldsUpOnlyWhatUsesIt(t *testing.T) {
 	f.create("other", configMapsPath, configMap("late", `value: ""`))
 	_, err = f.try(deploy.Options{Timeout: 2 * time.Second}, blocks...)
 	require.ErrorIs(t, err, deploy.ErrTimeout)
-	assert.ErrorContains(t, err, "/late in this cluster, but the field is empty")
+	require.ErrorContains(t, err, "/late in this cluster, but the field is empty")
 
 	f.apply(deploy.Options{OnEvent: whenWaiting("the field is empty", func() { f.edit("other", configMapsPath+"/late", `{"data": {"value": "here"}}`) })}, blocks...)
 	assert.Equal(t, "here", f.configMaps()["copy"])
@@ -155,7 +155,7 @@ func TestADeferredValueOfAReleaseIsShownNowhere(t *testing.T) {
 	require.NoError(t, err)
 	unzipped, err := gzip.NewReader(bytes.NewReader(stored.Data["inventory.json.gz"]))
 	require.NoError(t, err)
-	_, err = io.Copy(&output, unzipped)
+	_, err = io.Copy(&output, io.LimitReader(unzipped, 1<<24))
 	require.NoError(t, err)
 	assert.NotRegexp(t, `first\.example|second\.example|p81|p82|PORTAL`, output.String()+shown(t, said...))
 	assert.Equal(t, before, shown(t, bundle.Releases))
@@ -222,7 +222,7 @@ func TestMistakesInDeferredValuesAreRefused(t *testing.T) {
 		"set one of these values":          {{Into: into, From: from}, {Into: from, From: into}},
 	} {
 		err := f.refused(deploy.Options{}, f.yaml(configMap("a", "value: a"), configMap("b", "value: b")), values)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 		assert.ErrorIs(t, err, deploy.ErrInput)
 	}
 }

@@ -118,8 +118,8 @@ func render(items []*item, targetOf func(*item) helm.Target) error {
 			target := targetOf(it)
 			target.APIs = slices.Concat(target.APIs, defined)
 			it.Objects, err = it.spec.Render(target)
-			if it.Opaque = err != nil; err == nil || it.unfilled != nil { // The chart may insist on what is deferred.
-				return nil
+			if it.Opaque = err != nil; err == nil || it.unfilled != nil {
+				return nil //nolint:nilerr // The chart may insist on what is deferred.
 			}
 			return failure(it.Ref, reworded{it.hide(err.Error()), []error{err}})
 		})

@@ -41,7 +41,9 @@ type Port struct {
 }
 
 // String returns a form such as "8080" for TCP, or "53/UDP".
-func (p Port) String() string { return strings.TrimSuffix(fmt.Sprint(p.Number, "/", p.Protocol), "/TCP") }
+func (p Port) String() string {
+	return strings.TrimSuffix(fmt.Sprint(p.Number, "/", p.Protocol), "/TCP")
+}
 
 // portsOf returns those that a workload's containers, its Services or the declared flows name.
 func (n *Network) portsOf(w *workload.Workload) (ports []Port) {
@@ -58,7 +60,9 @@ func (n *Network) portsOf(w *workload.Workload) (ports []Port) {
 			ports = append(ports, Port{flow.Port, cmp.Or(flow.Protocol, corev1.ProtocolTCP)})
 		}
 	}
-	slices.SortFunc(ports, func(a, b Port) int { return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol)) })
+	slices.SortFunc(ports, func(a, b Port) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), cmp.Compare(a.Protocol, b.Protocol))
+	})
 	return slices.DeleteFunc(slices.Compact(ports), func(p Port) bool { return p.Number == 0 })
 }
 
@@ -72,7 +76,9 @@ func (n *Network) Matrix(namespaces ...string) Matrix {
 			matrix.Workloads = append(matrix.Workloads, name)
 		}
 	}
-	slices.SortFunc(matrix.Workloads, func(a, b corbel.Workload) int { return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(matrix.Workloads, func(a, b corbel.Workload) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
 	ports := make([][]Port, len(matrix.Workloads))
 	for i, name := range matrix.Workloads {
 		ports[i] = n.portsOf(index.ByName[name])

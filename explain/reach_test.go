@@ -67,7 +67,9 @@ func TestReachThroughEachLayer(t *testing.T) {
 	server, grant := ofKind("policy.linkerd.io/v1beta3", "Server"), ofKind("policy.linkerd.io/v1alpha1", "AuthorizationPolicy")
 
 	closed, strict := network("back/closed", "podSelector: {}"), peer("istio-system/all", "mtls: {mode: STRICT}")
-	opens := func(port int) string { return network("back/open", fmt.Sprintf("podSelector: {}, ingress: [{ports: [{port: %d}]}]", port)) }
+	opens := func(port int) string {
+		return network("back/open", fmt.Sprintf("podSelector: {}, ingress: [{ports: [{port: %d}]}]", port))
+	}
 	tier := func(tier, action string) string {
 		return cluster("all", "tier: "+tier+", priority: 1, subject: {namespaces: {}}, ingress: [{action: "+action+", from: [{namespaces: {}}]}]")
 	}

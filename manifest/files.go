@@ -90,7 +90,7 @@ func (f *finder) visitFolder(path string, named bool) {
 
 // isRendered reports whether a folder's bundle.yaml is corbel's, which holds the nodes' files too.
 func isRendered(dir string) bool {
-	file, err := os.Open(filepath.Join(dir, format.BundleFile)) //nolint:gosec // The user named the folder.
+	file, err := os.Open(filepath.Join(dir, format.BundleFile))
 	if err != nil {
 		return false
 	}

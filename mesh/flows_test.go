@@ -131,9 +131,9 @@ func TestWhatCannotBeEnforcedIsRefused(t *testing.T) {
 	reading := func(from, to string) mesh.Flows {
 		return mesh.Flows{Namespaces: []string{to}, Flows: []mesh.Flow{mesh.App(from, "a").Calls(mesh.App(to, "b"), 80).Only("GET")}}
 	}
-	assert.ErrorContains(t, blocktest.Problems(t, platform(t), reading("ambient", "ambient")), "add an istio.Waypoint for ambient")
-	assert.ErrorContains(t, blocktest.Problems(t, platform(t), reading("sidecar", "waypoint")), "this caller passes it by")
-	assert.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, reading("plain", "plain")), "nothing here reads HTTP")
+	require.ErrorContains(t, blocktest.Problems(t, platform(t), reading("ambient", "ambient")), "add an istio.Waypoint for ambient")
+	require.ErrorContains(t, blocktest.Problems(t, platform(t), reading("sidecar", "waypoint")), "this caller passes it by")
+	require.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, reading("plain", "plain")), "nothing here reads HTTP")
 	assert.ErrorContains(t, blocktest.Problems(t, platform(t), mesh.Flows{Namespaces: []string{"istio-system"}}), "would cut every pod off")
 }
 

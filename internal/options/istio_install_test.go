@@ -122,7 +122,7 @@ var _ = cover("mesh/istio",
 	row{
 		name: "ambient Membership", cluster: withAmbient,
 		blocks: []corbel.Block{istio.Membership{Mesh: "mesh1", Mode: istio.AmbientMode, Network: "network1", Peers: []istio.Peer{{Name: "west", Network: "network2", APIServer: "west.example.com:6443"}}}},
-		want: pairs{
+		want: pairs{ //nolint:gosec // These are names of Secrets.
 			istiodAt + "global":                                             "{meshID: mesh1, multiCluster: {clusterName: test}, network: network1}",
 			istiodAt + "env":                                                `{AMBIENT_ENABLE_MULTI_NETWORK: "true"}`,
 			"Release istio-system/ztunnel: network":                         "network1",

@@ -34,7 +34,9 @@ func TestRealIstiodAcceptsEveryObject(t *testing.T) {
 				objections, err := istiod.Objections(t.Context(), object.Unstructured)
 				require.NoError(t, err)
 				// It says this of every EnvoyFilter.
-				objections = slices.DeleteFunc(objections, func(text string) bool { return strings.HasPrefix(text, "EnvoyFilter exposes internal implementation details") })
+				objections = slices.DeleteFunc(objections, func(text string) bool {
+					return strings.HasPrefix(text, "EnvoyFilter exposes internal implementation details")
+				})
 				assert.Empty(t, objections, "%s", object.Ref())
 				judged++
 			}

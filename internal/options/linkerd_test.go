@@ -66,7 +66,7 @@ var _ = cover("mesh/linkerd", row{
 		}},
 		linkerd.Enrol{Namespace: "jobs", Proxy: linkerd.Proxy{Mode: linkerd.NoProxy}},
 	},
-	want: pairs{
+	want: pairs{ //nolint:gosec // None is a credential.
 		"Namespace edge: metadata.annotations": `{linkerd.io/inject: ingress, config.linkerd.io/default-inbound-policy: audit, config.linkerd.io/opaque-ports: '25,4222',
 			config.linkerd.io/skip-inbound-ports: '443', config.linkerd.io/skip-outbound-ports: '6379'}`,
 		"Secret linkerd/linkerd-identity-issuer: type": "kubernetes.io/tls",

@@ -107,7 +107,7 @@ func duration(errs *valid.Errors, at *field.Path, d time.Duration) *durationpb.D
 // count checks a number whose zero means unset.
 func count[N int32 | uint32](errs *valid.Errors, at *field.Path, n int) N {
 	errs.Between(at, n, 1, math.MaxInt32)
-	return N(n) //nolint:gosec // Checked above.
+	return N(n)
 }
 
 func port(errs *valid.Errors, at *field.Path, number int32) uint32 {

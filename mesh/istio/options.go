@@ -8,7 +8,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 )
 
-// NoWaypoint, as the name of a waypoint, opts out of the namespace's.
+// NoWaypoint is the name of a waypoint that opts out of the namespace's.
 const NoWaypoint = "none"
 
 // PodOptions are what a pod can ask of Istio.

@@ -19,7 +19,7 @@ import (
 func TestMistakes(t *testing.T) {
 	cluster := corbel.Cluster{
 		NodePools: []corbel.NodePool{{Name: "a", Max: 2}},
-		Provided: []corbel.Need{need.Mesh{Product: need.Linkerd}, need.GatewayAPI{Experimental: true}},
+		Provided:  []corbel.Need{need.Mesh{Product: need.Linkerd}, need.GatewayAPI{Experimental: true}},
 	}
 	web, wide := linkerd.Account{Name: "web"}.Authentication(), netip.MustParsePrefix("10.0.0.0/8")
 	for _, c := range []struct {

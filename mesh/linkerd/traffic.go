@@ -54,7 +54,7 @@ type Code string
 
 // The codes that Linkerd can retry.
 const (
-	Cancelled         Code = "cancelled" //nolint:misspell // Linkerd spells it so.
+	Cancelled         Code = "cancelled" // Linkerd spells it so.
 	DeadlineExceeded  Code = "deadline-exceeded"
 	Internal          Code = "internal"
 	ResourceExhausted Code = "resource-exhausted"

@@ -85,6 +85,6 @@ func TestAmendmentsOfOneFieldMustAgree(t *testing.T) {
 		mcs.CoreDNS{Image: "registry.k8s.io/coredns/coredns:v1.13.1"}, mcs.CoreDNS{Zone: "fleet.local"})
 	require.Len(t, b.Amendments, 3)
 	assert.Equal(t, "r.example.com/registry.k8s.io/coredns/coredns:v1.13.1", b.Amendments[2].MinimumImage.Image)
-	assert.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, mcs.CoreDNS{Image: "a"}, mcs.CoreDNS{Image: "b"}), "make the two agree")
+	require.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, mcs.CoreDNS{Image: "a"}, mcs.CoreDNS{Image: "b"}), "make the two agree")
 	assert.Empty(t, blocktest.Render(t, corbel.Cluster{}, corbel.External{Block: mcs.CoreDNS{}}).Amendments)
 }

@@ -156,7 +156,8 @@ func TestCoreDNS(t *testing.T) {
 			for _, line := range all {
 				fmt.Fprint(&own, strings.Fields(line)[0], " ")
 			}
-			since := own.String()[strings.Index(own.String(), "own=yes"):]
+			_, since, answered := strings.Cut(own.String(), "own=yes")
+			require.True(t, answered)
 			t.Logf("%d of %d lookups failed", strings.Count(since, "own=no"), strings.Count(since, "own="))
 			// A rollout may lose a packet, which a resolver sends again.
 			assert.NotContains(t, since, "own=no own=no own=no")

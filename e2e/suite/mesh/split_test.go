@@ -4,6 +4,7 @@ package mesh_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -71,7 +72,7 @@ func followsSplits(t *testing.T) {
 		}},
 	} {
 		team := east.cluster
-		team.Owner, team.Provided, team.Blocks = "rpc", []corbel.Need{need.GatewayAPI{}}, append(split.blocks, echo())
+		team.Owner, team.Provided, team.Blocks = "rpc", []corbel.Need{need.GatewayAPI{}}, slices.Concat(split.blocks, []corbel.Block{echo()})
 		e2e.Apply(team, deploy.Options{Prune: true})(t.Context(), t, east.config)
 
 		const calls = 1000
