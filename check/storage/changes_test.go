@@ -61,7 +61,7 @@ func TestImmutableFields(t *testing.T) {
 	const pinned = ", nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}"
 	runChanges(t, "change/immutable-field", []change{
 		{"a class", docs{with(ebs, "type: gp2")}, docs{with(ebs, "type: gp3")}, "error parameters of a StorageClass .*"},
-		{"attributes", docs{attributes("v1", ebs, "type: gp2")}, docs{attributes("v1", ebs, "type: gp3")}, "error parameters of a VolumeAttributesClass .*"},
+		{"attributes", docs{attributes("v1", "type: gp2")}, docs{attributes("v1", "type: gp3")}, "error parameters of a VolumeAttributesClass .*"},
 		{"a volume's source", docs{volume("v", "local: {path: /a}")}, docs{volume("v", "local: {path: /b}")}, "error spec.local.path .*"},
 		{"its affinity is set once", docs{volume("v", rwo)}, docs{volume("v", rwo+pinned)}, ""},
 		{"a claim's volume", docs{claim("1Gi", "volumeName: a")}, docs{claim("1Gi", "volumeName: b")}, "error spec.volumeName .*"},

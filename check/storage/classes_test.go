@@ -69,7 +69,7 @@ func TestMultipleDefaults(t *testing.T) {
 }
 
 func TestAttributesClass(t *testing.T) {
-	stable, beta := attributes("v1", ebs, "type: gp3"), attributes("v1beta1", ebs, "type: gp3")
+	stable, beta := attributes("v1", "type: gp3"), attributes("v1beta1", "type: gp3")
 	old := corbel.Facts{Kubernetes: "1.33"}
 	const api, gate = `runtimeConfig: {storage.k8s.io/v1beta1: "true"}`, "featureGates: {VolumeAttributesClass: true}"
 	run(t, "attributes-class", cases{

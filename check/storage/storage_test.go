@@ -68,8 +68,8 @@ func volume(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s}, spec: {capacity: {storage: 10Gi}, %s}}", name, spec)
 }
 
-func attributes(version, driver, parameters string) string {
-	return fmt.Sprintf("{apiVersion: storage.k8s.io/%s, kind: VolumeAttributesClass, metadata: {name: fast}, driverName: %s, parameters: {%s}}", version, driver, parameters)
+func attributes(version, parameters string) string {
+	return fmt.Sprintf("{apiVersion: storage.k8s.io/%s, kind: VolumeAttributesClass, metadata: {name: fast}, driverName: %s, parameters: {%s}}", version, ebs, parameters)
 }
 
 func driver(name string) string {

@@ -129,7 +129,7 @@ var _ = cover("storage/nfs", row{
 		},
 		nfs.Volume{Name: "a", Namespace: "shop", Server: "192.0.2.1", Share: "/media", MountOptions: []string{"ro"}},
 	},
-	want: pairs{
+	want: pairs{ //nolint:gosec // These are names of Secrets.
 		"Release b/a: imagePullSecrets": "[{name: pull}]", "StorageClass a: parameters.onDelete": "archive",
 		"PersistentVolume shop.a: spec.csi": `{driver: nfs.csi.k8s.io, volumeHandle: "192.0.2.1#/media##shop.a", volumeAttributes: {server: 192.0.2.1, share: /media}}`,
 	},

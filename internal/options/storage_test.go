@@ -99,7 +99,7 @@ var _ = cover("storage",
 			storage.Snapshot{Name: "monday", Namespace: "shop", Claim: "data", Class: "a"},
 			storage.StaticSnapshot{Name: "old", Namespace: "shop", Driver: someDriver, Handle: "snap-0a", Block: true},
 		},
-		want: pairs{
+		want: pairs{ //nolint:gosec // These are names of Secrets.
 			"Release b/a: controller.imagePullSecrets": "[{name: pull}]", "VolumeSnapshotClass a: deletionPolicy": "Retain", "VolumeSnapshotClass b: parameters": "{a.b/c: d}",
 			"VolumeSnapshot shop/old: spec.source": "{volumeSnapshotContentName: shop.old}", "VolumeSnapshotContent shop.old: spec.deletionPolicy": "Retain",
 		},
