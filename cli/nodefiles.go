@@ -33,7 +33,7 @@ func (s *session) writeNodeFiles(out string, files []corbel.NodeFile) error {
 			continue
 		}
 		path := nodeFilePath(out, old)
-		switch content, err := os.ReadFile(path); { //nolint:gosec // It is below the folder that the user named.
+		switch content, err := os.ReadFile(path); {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return err

@@ -28,7 +28,7 @@ func inOwnNetwork(t *testing.T) bool {
 	if os.Getenv(marker) != "" {
 		return true
 	}
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v") //nolint:gosec // It is this program.
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v")
 	child.Env, child.SysProcAttr = append(os.Environ(), marker+"=1"), &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
 	if os.Geteuid() != 0 {
 		child.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
@@ -110,7 +110,7 @@ func runOn(t *testing.T, content string, command ...string) {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "tuning.conf")
 	require.NoError(t, os.WriteFile(file, []byte(content), 0o600))
-	out, err := exec.CommandContext(t.Context(), command[0], append(command[1:], file)...).CombinedOutput() //nolint:gosec // The test names it.
+	out, err := exec.CommandContext(t.Context(), command[0], append(command[1:], file)...).CombinedOutput()
 	require.NoError(t, err, "%s", out)
 }
 

@@ -93,15 +93,6 @@ func (all settings) config(place Place) tree.Map {
 	return config
 }
 
-// byName returns each value as text.
-func (all settings) byName() tree.Map {
-	values := tree.Map{}
-	for _, s := range all {
-		values[s.Name] = s.Value
-	}
-	return values
-}
-
 func (all settings) reasons() (reasons []corbel.Adaptation) {
 	for _, s := range all {
 		path, value := tree.Join(string(s.Place), s.Name), s.typed

@@ -136,6 +136,7 @@ func TestPodEdges(t *testing.T) {
 		{Name: "the host's IPC", Input: lines{pod("kernel.shm_rmid_forced", "hostIPC: true")}, Want: lines{"a pod with hostIPC"}},
 		{Name: "a bad name", Input: lines{pod("Net.core", "")}, Want: lines{"is no name"}},
 		{Name: "huge pages alone", Input: lines{pod("kernel.shm_rmid_forced", "containers: [{resources: {limits: {hugepages-1Gi: 1Gi}}}]")}, Want: lines{"neither CPU nor memory"}},
+		{Name: "one amount in two units", Input: lines{pod("kernel.shm_rmid_forced", "containers: [{resources: {requests: {hugepages-2Mi: 1.5Gi, cpu: 1}, limits: {hugepages-2Mi: 1536Mi}}}]")}},
 		{Name: "user namespaces", Input: lines{pod("kernel.shm_rmid_forced", "hostUsers: false")}, Facts: pools(corbel.NodePool{Kernel: "6.1"}), Want: lines{"needs Linux 6.3"}},
 		{Name: "on the newer pool", Input: lines{pod("kernel.shm_rmid_forced", "hostUsers: false, nodeSelector: {pool: b}")}, Facts: pools(corbel.NodePool{Kernel: "6.1"}, corbel.NodePool{Kernel: "6.12"})},
 	})

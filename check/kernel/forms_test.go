@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -79,5 +80,18 @@ func TestAKubeletsSettingsAreTakenTogether(t *testing.T) {
 			setting("net.netfilter.nf_conntrack_max=1048576"),
 			"{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: kube-proxy, namespace: kube-system}, spec: {template: {spec: {containers: [{args: [--conntrack-min, '1048576']}]}}}}",
 		}},
+	})
+}
+
+func TestVastInputIsPassedOver(t *testing.T) {
+	var many strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&many, "a.b%d = 1\n", i)
+	}
+	ruletest.Run(t, kernel.Rules(), []ruletest.Case{
+		{Name: "keys", Input: lines{nodeFile("", "/etc/sysctl.d/a.conf", many.String())}},
+		{Name: "an amount", Input: lines{pod("kernel.shm_rmid_forced", "containers: [{resources: {requests: {hugepages-2Mi: '1e2000000000'}, limits: {hugepages-2Mi: 1m}}}]")}, Want: lines{"not its limit"}},
+		{Name: "brackets", Input: lines{daemonSet("sh", "-c", strings.Repeat("( ", 20_000))}},
+		{Name: "dots", Input: lines{nodeClass("bottlerocket", "settings."+strings.Repeat("a.", 15_000)+"a = 1", "")}},
 	})
 }

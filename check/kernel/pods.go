@@ -211,7 +211,7 @@ func hugePagesFault(r corev1.ResourceRequirements, defaulted bool) (message, fix
 		request, requested := r.Requests[name]
 		switch limit, limited := r.Limits[name]; {
 		case !strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix):
-		case requested && (!limited || !request.Equal(limit)):
+		case requested && (!limited || !kubelet.Amount(request.String()).Equal(*kubelet.Amount(limit.String()))):
 			return fmt.Sprintf("the request of %s is not its limit", name), fmt.Sprintf("set both to %s", &request)
 		case !defaulted && !slices.Contains(names, corev1.ResourceCPU) && !slices.Contains(names, corev1.ResourceMemory):
 			return fmt.Sprintf("the container asks for %s, and for neither CPU nor memory", name), "add a request of memory"

@@ -66,15 +66,16 @@ func (p proxy) limit(cores int) int64 {
 
 // writes returns what it may leave in a key on some machines. None means that it leaves the key alone.
 func (p proxy) writes(name string, machines []cluster.Machines) (values []int64) {
-	if name != sysctl.Conntrack {
+	switch {
+	case name != sysctl.Conntrack:
 		timeout := map[string]time.Duration{sysctl.Established: 24 * time.Hour, sysctl.CloseWait: time.Hour}[name]
 		if own, err := time.ParseDuration(p.Get("conntrack." + sysctl.OfKubeProxy[name]).Text()); err == nil {
 			timeout = own
 		}
 		values = []int64{int64(timeout.Seconds())}
-	} else if len(machines) == 0 {
+	case len(machines) == 0:
 		values = []int64{p.limit(1)}
-	} else {
+	default:
 		for _, m := range machines {
 			values = append(values, p.limit(m.CPUs))
 		}

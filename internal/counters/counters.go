@@ -28,7 +28,7 @@ func Text(root fs.FS, name string) (text string, found bool) {
 	if err != nil {
 		return "", false
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, MostBytes+1))
 	if err != nil || len(data) > MostBytes {
 		return "", false
@@ -92,8 +92,10 @@ func (r reader) add(name, text string) {
 // fields reads one line of values.
 func (r reader) fields(file string, names ...string) {
 	if rows := r.rows(file); len(rows) == 1 {
-		for i := range min(len(names), len(rows[0])) {
-			r.add(names[i], rows[0][i])
+		for i, value := range rows[0] {
+			if i < len(names) {
+				r.add(names[i], value)
+			}
 		}
 	}
 }

@@ -52,7 +52,10 @@ func FormatOf(text string) Format {
 }
 
 // Text in text is followed this deep, and read up to this size. EC2 takes 16 KiB of user data.
-const deepest, longest = 4, 256 << 10
+const deepest, longest = 4, 32 << 10
+
+// mostWrites bounds the sysctls of one [Setup], as each is looked for in its text and among the others.
+const mostWrites = 500
 
 func (s *Setup) readFile(at place, name, text string, depth int) {
 	switch dir := path.Base(path.Dir(name)); {
@@ -90,13 +93,18 @@ func (s *Setup) readSysctlFile(at place, file, text string) {
 	s.ForHostPods = s.ForHostPods || strings.Contains(text, sysctl.HostPodsNote)
 	for _, line := range settingLines(text) {
 		line, optional := strings.CutPrefix(line, "-")
-		if name, value, assigns := strings.Cut(line, "="); assigns {
+		if name, value, assigns := strings.Cut(line, "="); assigns && s.hasRoom() {
 			if name = strings.TrimSpace(name); sysctl.Of(name).Type == sysctl.Numbers {
 				value, _, _ = strings.Cut(sysctl.Tidy(value), " #") // The kernel reads no further than its numbers.
 			}
 			s.write(Sysctl{Name: name, Value: value, At: at.find(name), File: file, Optional: optional})
 		}
 	}
+}
+
+func (s *Setup) hasRoom() bool {
+	s.writes++
+	return s.writes <= mostWrites
 }
 
 // IsTemplate reports whether a name or a value is filled in later, by a shell, Flux or Helm.
@@ -206,7 +214,7 @@ func (s *Setup) readTalos(at place, document tree.Map) {
 
 func (s *Setup) readTable(at place, sysctls tree.Map) {
 	for _, name := range tree.Keys(sysctls) {
-		if _, isTable := sysctls[name].(tree.Map); !isTable {
+		if _, isTable := sysctls[name].(tree.Map); !isTable && s.hasRoom() {
 			s.write(Sysctl{Name: name, Value: strings.Trim(tree.Format(sysctls[name]), `"`), At: at.find(name)})
 		}
 	}
@@ -215,8 +223,8 @@ func (s *Setup) readTable(at place, sysctls tree.Map) {
 // ParseTOML returns nil for text that is something else.
 func ParseTOML(text string) tree.Map {
 	parsed := tree.Map{}
-	// The parser goes as deep as the brackets do.
-	if strings.Count(text, "[")+strings.Count(text, "{") > 2000 || toml.Unmarshal([]byte(text), &parsed) != nil {
+	// The parser goes as deep as the brackets and the dots do.
+	if strings.Count(text, "[")+strings.Count(text, "{")+strings.Count(text, ".") > 2000 || toml.Unmarshal([]byte(text), &parsed) != nil {
 		return nil
 	}
 	return parsed

@@ -106,6 +106,7 @@ type Setup struct {
 	LoadsMore bool
 
 	kubelets, proxies []Config
+	writes            int
 }
 
 // A Sysctl is a value that is written.

@@ -268,7 +268,9 @@ func (s scanner) write(name, value string, at word) {
 		s.setup.forget(sysctl.Normal(name))
 		return
 	}
-	s.setup.write(Sysctl{Name: name, Value: value, At: at.at(name), Optional: s.optional, Confined: s.confined, OwnNetwork: s.ownNetwork})
+	if s.setup.hasRoom() {
+		s.setup.write(Sysctl{Name: name, Value: value, At: at.at(name), Optional: s.optional, Confined: s.confined, OwnNetwork: s.ownNetwork})
+	}
 }
 
 func (s *Setup) forget(name string) {
