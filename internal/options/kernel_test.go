@@ -35,7 +35,7 @@ var _ = cover("kernel", row{
 	blocks: tunedVia(kernel.Tuning{Pods: kernel.HostNetwork, THP: kernel.THPNever, HugePages: kernel.HugePages{Of1Gi: 2}, Profile: kernel.Profiles{
 		kernel.ManyConnections{Connections: 500_000, Backlog: 9000}, kernel.HighThroughput{Mbps: 1000, RoundTrip: 100 * time.Millisecond, Lossy: true},
 		kernel.Search{}, kernel.Database{SharedMemory: resource.MustParse("1Gi")}, kernel.ManyPods{Processes: 999},
-	}}, kernel.Talos{Version: "1.13"}),
+	}}, kernel.Talos{}),
 	want: pairs{
 		"NodeFile :/talos.yaml: machine.sysctls[net.core.somaxconn]":             `"9000"`,
 		"NodeFile :/talos.yaml: machine.sysctls[net.ipv4.tcp_rmem]":              "4096 131072 25000000",
@@ -44,6 +44,9 @@ var _ = cover("kernel", row{
 		"NodeFile :/talos.yaml: machine.kubelet.extraConfig":                     "{podPidsLimit: 999}",
 		"NodeFile :/talos.yaml: machine.sysfs":                                   `{kernel.mm.transparent_hugepage.enabled: never, kernel.mm.hugepages.hugepages-1048576kB.nr_hugepages: "2"}`,
 	},
+}, row{
+	name: "Talos 1.14", blocks: tunedVia(kernel.Tuning{Kubelet: fewerPods}, kernel.Talos{Version: "1.14"}),
+	want: pairs{"NodeFile :/talos.yaml: config": "{maxPods: 58}"},
 }, row{
 	name: "files",
 	blocks: tunedVia(kernel.Tuning{
