@@ -14,11 +14,11 @@ import (
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
-// A Delivery is a way for settings to reach nodes. [DaemonSet] and [Karpenter] are applied
-// with the cluster. [Files], [Kubeadm], [Kind], [CloudInit], [AL2023], [Bottlerocket]
+// A Delivery is a way for settings to reach nodes. [DaemonSet], [KubeProxyConfigMap] and [Karpenter]
+// are applied with the cluster. [Files], [Kubeadm], [Kind], [CloudInit], [AL2023], [Bottlerocket]
 // and [Talos] are among the bundle's NodeFiles, for whatever makes the nodes.
 //
-// kube-proxy's settings are always the file /kube-proxy.yaml, except with Kind.
+// If none carries kube-proxy's settings, they are the file /kube-proxy.yaml.
 type Delivery interface {
 	carries(Setting) bool
 	// deliver gets the settings that it carries.
@@ -32,11 +32,12 @@ func is[D Delivery](via Delivery) bool {
 	return value || pointer
 }
 
-// A parcel is an object or a file, with the settings that it explains.
+// A parcel is an object, an amendment or a file, with the settings that it explains.
 type parcel struct {
-	object   runtime.Object
-	file     corbel.NodeFile
-	settings settings
+	object    runtime.Object
+	amendment *corbel.Amendment
+	file      corbel.NodeFile
+	settings  settings
 }
 
 func (p *plan) isCarried(s Setting) bool {

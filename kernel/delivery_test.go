@@ -267,3 +267,20 @@ func TestWhatADeliveryCannotDoIsRefused(t *testing.T) {
 		assert.ErrorContains(t, blocktest.Problems(t, c.cluster, c.tuning), want)
 	}
 }
+
+func TestKubeProxyConfigMap(t *testing.T) {
+	c := corbel.Cluster{Network: corbel.Network{KubeProxy: corbel.KubeProxyIPTables}, NodePools: []corbel.NodePool{{Name: "a", Memory: resource.MustParse("2Gi")}}}
+	tuning := kernel.Tuning{Profile: kernel.ManyConnections{Connections: 500_000}, Via: []kernel.Delivery{kernel.KubeProxyConfigMap{}}}
+	for made, want := range map[corbel.Distribution]string{corbel.Kubeadm: "configmap:kube-proxy:config.conf", corbel.EKS: "configmap:kube-proxy-config:config"} {
+		c.Distribution = made
+		b := blocktest.Render(t, c, tuning)
+		assert.Empty(t, b.NodeFiles)
+		require.Len(t, b.Amendments, 1)
+		assert.Equal(t, want, b.Amendments[0].Ref().Name)
+		assert.JSONEq(t, `{"conntrack": {"min": 1048576}}`, tree.Format(b.Amendments[0].ConfigValues.Values))
+		assert.Equal(t, b.Amendments[0].Ref(), b.Derivations[0].Of)
+		assert.Equal(t, []string{"kernel/conntrack-memory"}, ruletest.Broken(t, c, tuning), "the checker sees it")
+	}
+	c.Distribution = corbel.GKE
+	assert.ErrorContains(t, blocktest.Problems(t, c, tuning), "reads no ConfigMap")
+}

@@ -114,10 +114,13 @@ func (t Tuning) Render(s *corbel.Scope) error {
 	}
 	var errs []error
 	for _, parcel := range parcels {
-		if parcel.object != nil {
-			errs = append(errs, s.Add(parcel.object, parcel.settings.reasons()...))
-		} else {
-			errs = append(errs, s.AddNodeFile(parcel.file, parcel.settings.reasons()...))
+		switch reasons := parcel.settings.reasons(); {
+		case parcel.object != nil:
+			errs = append(errs, s.Add(parcel.object, reasons...))
+		case parcel.amendment != nil:
+			errs = append(errs, s.Amend(*parcel.amendment, reasons...))
+		default:
+			errs = append(errs, s.AddNodeFile(parcel.file, reasons...))
 		}
 	}
 	return errors.Join(errs...)

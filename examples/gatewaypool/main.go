@@ -1,8 +1,7 @@
 // Command gatewaypool is a pool of EKS nodes that are tuned for a busy proxy, and made by Karpenter.
 //
 // One tuning sizes kube-proxy's table, gives the proxy's pods their accept queue, and has
-// the pool's kubelets allow that. It is the corbel command over that cluster: try "why", or
-// "render --out out" for kube-proxy's file.
+// the pool's kubelets allow that. It is the corbel command over that cluster: try "why".
 package main
 
 import (
@@ -28,7 +27,7 @@ func cluster() (corbel.Cluster, error) {
 			kernel.HighThroughput{Mbps: 1000, RoundTrip: 100 * time.Millisecond, Lossy: true},
 		},
 		Pods: kernel.OwnNetwork,
-		Via:  []kernel.Delivery{kernel.Karpenter{AMI: "al2023@v20260901", Role: "prod-node"}},
+		Via:  []kernel.Delivery{kernel.Karpenter{AMI: "al2023@v20260901", Role: "prod-node"}, kernel.KubeProxyConfigMap{}},
 	}
 	onProxy, err := tuning.OnDeployment("edge/proxy")
 

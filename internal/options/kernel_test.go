@@ -60,6 +60,10 @@ var _ = cover("kernel", row{
 		"NodeFile :/kube-proxy.yaml: mode":                  "nftables",
 	},
 }, row{
+	name: "kube-proxy's ConfigMap", cluster: corbel.Cluster{Network: corbel.Network{KubeProxy: corbel.KubeProxyNFTables}},
+	blocks: tunedVia(kernel.Tuning{Profile: kernel.ManyConnections{Connections: 500_000}}, kernel.KubeProxyConfigMap{}),
+	want:   pairs{"Amendment kube-system/configmap:kube-proxy:config.conf: configValues.values": "{conntrack: {min: 1048576}}"},
+}, row{
 	name: "kind", cluster: corbel.Cluster{Distribution: corbel.Kind}, blocks: tunedVia(kernel.Tuning{Kubelet: fewerPods}, kernel.Kind{}),
 	want: pairs{"NodeFile :/kind.yaml: kind": "Cluster"},
 }, row{

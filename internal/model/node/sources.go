@@ -30,7 +30,7 @@ type View struct {
 // Of reads DaemonSets, node classes, node files and configurations.
 func Of(in *rule.Input) *View {
 	return rule.Shared(in, func(in *rule.Input) *View {
-		v := &View{Setups: slices.Concat(tuners(in), nodeClasses(in), nodeFiles(in), configurations(in))}
+		v := &View{Setups: slices.Concat(tuners(in), nodeClasses(in), nodeFiles(in), configurations(in), amendments(in))}
 		for _, s := range v.Setups {
 			if len(s.kubelets) > 0 {
 				v.Kubelets = append(v.Kubelets, s.kubelet(in, v.Setups))
@@ -149,6 +149,18 @@ func nodeFiles(in *rule.Input) (setups []*Setup) {
 			byPool[file.Pool], setups = s, append(setups, s)
 		}
 		s.readFile(place{whole: rule.AtNodeFile(file), text: file.Content}, file.Path, file.Content, 0)
+	}
+	return setups
+}
+
+// amendments are those of kube-proxy's ConfigMap. The rest of that is taken to be as it was installed.
+func amendments(in *rule.Input) (setups []*Setup) {
+	for _, a := range in.Amendments() {
+		if a.ConfigValues != nil && a.Of.Namespace == "kube-system" && strings.TrimSuffix(a.Of.Name, "-config") == "kube-proxy" {
+			written, _ := tree.MapFrom(a.ConfigValues.Values) // What is no tree sets nothing.
+			at := rule.AtAmendment(a)
+			setups = append(setups, &Setup{At: at, proxies: []Config{{Written: written, Whole: true, At: func(string) rule.Location { return at }}}})
+		}
 	}
 	return setups
 }
