@@ -36,15 +36,24 @@ type App struct {
 	// Stdin, Stdout and Stderr are the process's own if nil.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+
+	ownsProcess bool
 }
 
 // Main runs the process's command line and exits.
 func (a App) Main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // A second signal then kills at once.
-	status := a.Run(ctx, os.Args[1:]...)
-	stop()
-	os.Exit(status)
+	a.ownsProcess = true
+	os.Exit(a.Run(context.Background(), os.Args[1:]...))
+}
+
+// interruptible lets a command that writes end in good order at a signal. Any other just dies.
+func (a App) interruptible(ctx context.Context) context.Context {
+	if a.ownsProcess {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		context.AfterFunc(ctx, stop) // A second signal then kills at once.
+	}
+	return ctx
 }
 
 // Run runs one command, and returns its exit status.

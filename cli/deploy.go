@@ -129,7 +129,7 @@ func (s *session) deploy(op operation) *cobra.Command {
 			}
 			display := newDisplay(s.progress)
 			flags.Check, flags.Peers, flags.OnEvent = options, peers, display.handle
-			result, err := op.run(command.Context(), config, in.Bundle, flags.Options)
+			result, err := op.run(s.interruptible(command.Context()), config, in.Bundle, flags.Options)
 			display.clear()
 
 			s.progress.findings(result.Check.AtLeast(check.Warning))

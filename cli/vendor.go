@@ -18,7 +18,7 @@ func (s *session) vendor() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			files, err := deploy.Vendor(command.Context(), out, in.Bundle)
+			files, err := deploy.Vendor(s.interruptible(command.Context()), out, in.Bundle)
 			if err != nil {
 				return err
 			}
