@@ -25,7 +25,7 @@ import (
 func TestCheckErrorsAreRefused(t *testing.T) {
 	f := newFixture(t)
 	tuner := f.yaml(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: tune, namespace: NS}, spec: {selector: {matchLabels: {a: b}},
-  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: c, command: [sysctl, -w, vm.overcommit_memory=0]}]}}}}`)
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: c, securityContext: {privileged: true}, command: [sysctl, -w, vm.overcommit_memory=0]}]}}}}`)
 	kubelet := f.yaml(`{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, protectKernelDefaults: true}`)
 	options := noWait
 

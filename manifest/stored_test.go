@@ -91,13 +91,27 @@ func everyField() *corbel.Bundle {
 	}
 }
 
+// nodeFields is what testdata/v1-nodes.yaml holds.
+func nodeFields() *corbel.Bundle {
+	proxy := corbel.Ref{Group: "apps", Kind: "DaemonSet", Namespace: "kube-system", Name: "kube-proxy"}
+	return &corbel.Bundle{
+		Facts: corbel.Facts{Name: "prod", NodePools: []corbel.NodePool{{Name: "old", OS: corbel.AL2023, Runtime: "containerd://2.1.4", CgroupV1: true, Swap: resource.MustParse("4Gi")}}},
+		Amendments: []corbel.Amendment{{
+			Of:           corbel.Ref{Kind: "ConfigMap", Namespace: "kube-system", Name: "kube-proxy"},
+			ConfigValues: &corbel.ConfigValues{Key: "config.conf", Values: corbel.Values{"mode": "nftables"}, ReadBy: proxy},
+		}},
+	}
+}
+
 // A field added to the bundle fails this until the round trip covers it.
 func TestSampleSetsEveryField(t *testing.T) {
-	b := everyField()
+	b, nodes := everyField(), nodeFields()
+	pool, more := &b.Facts.NodePools[0], nodes.Facts.NodePools[0]
+	pool.OS, pool.Runtime, pool.CgroupV1, pool.Swap = more.OS, more.Runtime, more.CgroupV1, more.Swap
 	for _, part := range []any{
 		*b, b.Facts, b.Facts.Network, b.Facts.NodePools[0], b.Mirror, b.Existing, b.Releases[0], b.Manifests[0], b.NodeFiles[0],
 		b.Edges[0], b.Retained[0], b.Flows[1], b.Derivations[0], b.Unknown[0], b.Deferred[1],
-		*b.Amendments[0].MulticlusterZone, *b.Amendments[1].MinimumImage,
+		*b.Amendments[0].MulticlusterZone, *b.Amendments[1].MinimumImage, *nodes.Amendments[0].ConfigValues,
 	} {
 		for f, value := range reflect.ValueOf(part).Fields() {
 			assert.False(t, value.IsZero(), "%T.%s", part, f.Name)
@@ -109,6 +123,7 @@ func TestFormatV1AlwaysOpens(t *testing.T) {
 	b := mustRead(t, "testdata/v1.yaml", "testdata/v1-more.yaml")
 	assert.Equal(t, "  a: {b: false}", b.Releases[0].Origin.Position("a.b").Text)
 	assert.Equal(t, everyField(), withoutPositions(b))
+	assert.Equal(t, nodeFields(), withoutPositions(mustRead(t, "testdata/v1-nodes.yaml")))
 }
 
 func TestWriteThenReadGivesTheSameBundleAndBytes(t *testing.T) {
@@ -119,7 +134,7 @@ func TestWriteThenReadGivesTheSameBundleAndBytes(t *testing.T) {
 	mirrored, err := cluster.Render()
 	require.NoError(t, err)
 	for name, b := range map[string]*corbel.Bundle{
-		"empty": {}, "platform": platform, "mirrored": mirrored, "every field": everyField(),
+		"empty": {}, "platform": platform, "mirrored": mirrored, "every field": everyField(), "of nodes": nodeFields(),
 		"Flux": mustRead(t, "testdata/flux.yaml"), "Argo CD": mustRead(t, "testdata/argo.yaml"), "RKE2": mustRead(t, "testdata/rke2.yaml"),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 func TestTablesAreWhatThePinnedChartsGive(t *testing.T) {
 	tables, err := generate(t.Context(), "")
 	require.NoError(t, err)
-	assert.Len(t, tables, 6)
+	assert.Len(t, tables, 7)
 	for name, want := range tables {
 		have, err := os.ReadFile(filepath.Join("..", "tables", name))
 		require.NoError(t, err)
