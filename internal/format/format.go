@@ -20,8 +20,9 @@ const (
 	APIVersion = Group + "/v1"
 	// LockFile is the name of a vendor folder's index.
 	LockFile = "corbel.lock"
-	// BundleFile is what render writes in a folder, and NodesFolder where it puts the bundle's files for nodes.
-	BundleFile  = "bundle.yaml"
+	// BundleFile is what render writes in a folder.
+	BundleFile = "bundle.yaml"
+	// NodesFolder is where it puts the bundle's files for nodes.
 	NodesFolder = "nodes"
 )
 
