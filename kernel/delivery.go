@@ -40,21 +40,21 @@ type parcel struct {
 	settings  settings
 }
 
-func (p *plan) isCarried(s Setting) bool {
-	return slices.ContainsFunc(p.tuning.deliveries(), func(via Delivery) bool { return via.carries(s) })
+func (t Tuning) carries(s Setting) bool {
+	return slices.ContainsFunc(t.deliveries(), func(via Delivery) bool { return via.carries(s) })
 }
 
 func (p *plan) deliver() (parcels []parcel) {
 	for i, via := range p.tuning.deliveries() {
 		parcels = append(parcels, via.deliver(p, field.NewPath("Via").Index(i), p.where(via.carries))...)
 	}
-	if proxy := p.in(KubeProxy); len(proxy) > 0 && !p.isCarried(proxy[0].Setting) {
+	if proxy := p.in(KubeProxy); len(proxy) > 0 && !p.tuning.carries(proxy[0].Setting) {
 		file := corbel.NodeFile{Path: "/kube-proxy.yaml", Content: p.yaml(p.proxyDocument())}
 		parcels = append(parcels, parcel{file: file, settings: proxy})
 	}
 	parcels = append(parcels, p.restrainK3s()...)
 	var stranded []string
-	for _, s := range p.where(func(s Setting) bool { return onNode(s) && !p.isCarried(s) }) {
+	for _, s := range p.where(func(s Setting) bool { return onNode(s) && !p.tuning.carries(s) }) {
 		stranded = append(stranded, s.Name)
 	}
 	if len(stranded) > 0 {

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
-	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -66,11 +65,11 @@ func (p *plan) allow(names []string, why string) {
 	own := p.config(Kubelet)[allowList]
 	allowed := slices.Clone(tree.As[[]any](own))
 	for _, name := range slices.Sorted(slices.Values(names)) {
-		if !sysctl.Admits(kubelet.Strings(allowed), name) {
+		if !sysctl.Admits(tree.Texts(allowed), name) {
 			allowed = append(allowed, name)
 		}
 	}
-	if len(allowed) > len(kubelet.Strings(own)) {
+	if len(allowed) > len(tree.Texts(own)) {
 		p.settings = p.where(func(s Setting) bool { return s.Place != Kubelet || s.Name != allowList })
 		p.set(Kubelet, allowList, allowed, why)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -114,17 +113,7 @@ func takeConfig[Config any](p *plan, place Place, at *field.Path, config Config)
 	}
 	delete(written, "apiVersion")
 	delete(written, "kind")
-	var take func(steps []string, fields tree.Map)
-	take = func(steps []string, fields tree.Map) {
-		for name, value := range fields {
-			if inner, isMap := value.(tree.Map); isMap {
-				take(tree.Child(steps, name), inner)
-			} else {
-				p.set(place, tree.Join(tree.Child(steps, name)...), value, "")
-			}
-		}
-	}
-	take(nil, written)
+	tree.EachField(written, func(steps []string, value any) { p.set(place, tree.Join(steps...), value, "") })
 }
 
 // set adds a value, unless the user has. Two profiles that differ on it are an error.
@@ -143,7 +132,7 @@ func (p *plan) set(place Place, name string, value any, why string) {
 	}
 }
 
-func (p *plan) canLoad() bool { return p.isCarried(Setting{Place: Module}) }
+func (p *plan) canLoad() bool { return p.tuning.carries(Setting{Place: Module}) }
 
 func (p *plan) load(at *field.Path, module string, cause corbel.Cause) {
 	if !moduleName.MatchString(module) {
@@ -155,6 +144,5 @@ func (p *plan) load(at *field.Path, module string, cause corbel.Cause) {
 
 // hugePages is the memory that they take, in bytes.
 func (p *plan) hugePages() int64 {
-	giant, _ := strconv.ParseInt(p.value(Sysfs, sysctl.GiantPagesFile), 10, 64) // None is zero.
-	return sysctl.Number(p.value(NodeSysctl, sysctl.HugePages))<<21 + giant<<30
+	return sysctl.Number(p.value(NodeSysctl, sysctl.HugePages))<<21 + sysctl.Number(p.value(Sysfs, sysctl.GiantPagesFile))<<30
 }

@@ -4,8 +4,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
-	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
+	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
 // shared is what one tuning tells the others.
@@ -32,7 +32,7 @@ func (p *plan) shareNodes(others []corbel.Declared[shared]) {
 			switch {
 			case i < 0 || p.settings[i].Value == s.Value:
 			case s.Name == allowList:
-				p.allow(kubelet.Strings(s.typed), "the list replaces that of "+other.By+", so it has those too")
+				p.allow(tree.Texts(s.typed), "the list replaces that of "+other.By+", so it has those too")
 			case races || other.Need.pool == pool:
 				p.errs.Invalid(field.NewPath("Pool"), s.Name, "it is %s here and %s in %s, which tunes the same nodes; set it in one, or keep them to different pools",
 					p.settings[i].Value, s.Value, other.By)

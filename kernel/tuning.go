@@ -95,7 +95,7 @@ func (t Tuning) Settings(facts corbel.Facts) ([]Setting, error) {
 
 // Declare offers to load any kernel module, and shows its settings to other tunings.
 func (t Tuning) Declare(d *corbel.Declaration) {
-	if slices.ContainsFunc(t.deliveries(), func(via Delivery) bool { return via.carries(Setting{Place: Module}) }) {
+	if t.carries(Setting{Place: Module}) {
 		d.Provide(need.KernelModule{})
 	}
 	if own := t.plan(d.Facts(), nil).settings; len(own) > 0 {
@@ -106,8 +106,9 @@ func (t Tuning) Declare(d *corbel.Declaration) {
 // Render adds what each delivery makes, or nothing if there is nothing to set.
 func (t Tuning) Render(s *corbel.Scope) error {
 	p := t.plan(s.Facts(), corbel.Demands[need.KernelModule](s))
-	p.shareNodes(corbel.Demands[shared](s))
-	p.shareProxy(corbel.Demands[shared](s))
+	others := corbel.Demands[shared](s)
+	p.shareNodes(others)
+	p.shareProxy(others)
 	parcels := p.deliver()
 	if err := p.errs.Err(); err != nil {
 		return err

@@ -2,7 +2,6 @@ package cni
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,10 +14,9 @@ import (
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/network"
 	"github.com/corbel-sdk/corbel/internal/mtu"
+	"github.com/corbel-sdk/corbel/internal/nodemath"
 	"github.com/corbel-sdk/corbel/internal/version"
 )
-
-var kernelNumber = regexp.MustCompile(`^\d+\.\d+`)
 
 var kernelTooOld = rule.Rule{
 	ID:       "cni/kernel-too-old",
@@ -34,8 +32,7 @@ Cilium, Calico and the VPC CNI's policy need 5.10. Cilium's BBR needs 5.18, BIG 
 				p.Lacks("the nodes' kernels (Node objects, or NodePool.Kernel)")
 			}
 			old := slices.DeleteFunc(slices.Clone(machines), func(m cluster.Machines) bool {
-				have := kernelNumber.FindString(m.Kernel)
-				return !on || have == "" || version.AtLeast(have, least) || strings.Contains(m.Kernel, ".el") || m.IsWindows() || m.ComputeType() == cluster.Fargate
+				return !on || !nodemath.Lacks(m.Kernel, least) || m.IsWindows() || m.ComputeType() == cluster.Fargate
 			})
 			if len(old) > 0 {
 				p.Report(rule.Finding{

@@ -33,7 +33,7 @@ var allowListNotNamespaced = rule.Rule{
 
 It takes net.*, kernel.shm*, kernel.msg*, kernel.sem and fs.mqueue.*, and in the latest releases user.* and kernel.domainname.`,
 	Run: eachKubelet(func(p *rule.Pass, c node.Config) {
-		for i, entry := range kubelet.Strings(c.Get("allowedUnsafeSysctls").Value) {
+		for i, entry := range tree.Texts(c.Get("allowedUnsafeSysctls").Value) {
 			if !sysctl.Namespaced(entry) && !node.IsTemplate(entry) {
 				p.Report(rule.Finding{
 					At: c.At(fmt.Sprintf("allowedUnsafeSysctls[%d]", i)), Message: entry + " is in none of a pod's namespaces", Why: kubeletExits,

@@ -119,7 +119,7 @@ The scheduler does not know, so the pod lands and then fails with SysctlForbidde
 			kubelets, others := kubeletsOf(p.Input, lands)
 			refusing := slices.DeleteFunc(slices.Clone(kubelets), func(c node.Config) bool {
 				allowed := c.Get("allowedUnsafeSysctls")
-				return !allowed.Known || strings.Contains(allowed.Text(), "$") || sysctl.Admits(kubelet.Strings(allowed.Value), s.Name)
+				return !allowed.Known || strings.Contains(allowed.Text(), "$") || sysctl.Admits(tree.Texts(allowed.Value), s.Name)
 			})
 			finding := rule.Finding{
 				At: s.at("name"), Message: fmt.Sprintf("%s is not safe, and the kubelet does not allow it", s.Name),

@@ -8,7 +8,6 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/gvk"
-	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/node"
 	"github.com/corbel-sdk/corbel/internal/nodemath"
@@ -36,7 +35,7 @@ func proxyOf(in *rule.Input) (proxy, bool) {
 	conntrack, flags := tree.Map{}, tree.Map{}
 	if daemonSet, found := in.Object(corbel.Ref{Group: gvk.DaemonSet.Group, Kind: gvk.DaemonSet.Kind, Namespace: "kube-system", Name: "kube-proxy"}); found {
 		for _, c := range podspec.Containers(daemonSet.Unstructured) {
-			flags = tree.Overlay(flags, node.ProxyFlags(append(kubelet.Strings(c.Fields["command"]), kubelet.Strings(c.Fields["args"])...)))
+			flags = tree.Overlay(flags, node.ProxyFlags(append(tree.Texts(c.Fields["command"]), tree.Texts(c.Fields["args"])...)))
 		}
 	}
 	if nodemath.LeavesConntrack(facts.Distribution) {

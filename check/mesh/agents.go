@@ -184,7 +184,7 @@ func keepsOff(agent model.Release, node map[string]string) (rule.Location, bool)
 	}
 	fails := func(expression any) bool {
 		have, stated := node[tree.As[string](expression, "key")]
-		listed, operator := slices.Contains(model.Texts(expression, "values"), have), tree.As[string](expression, "operator")
+		listed, operator := slices.Contains(tree.Texts(expression, "values"), have), tree.As[string](expression, "operator")
 		return stated && (operator == "In" && !listed || operator == "NotIn" && listed || operator == "DoesNotExist")
 	}
 	affinity := agent.Value("affinity")

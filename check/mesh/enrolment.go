@@ -154,7 +154,7 @@ func revisionsOf(in *rule.Input) (revisions, tags []string, known bool) {
 		if !values[0].Known || !values[1].Known {
 			return nil, nil, false
 		}
-		revisions, tags = append(revisions, values[0].Text()), append(tags, model.Texts(values[1].Value)...)
+		revisions, tags = append(revisions, values[0].Text()), append(tags, tree.Texts(values[1].Value)...)
 	}
 	for _, webhook := range in.Objects(schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}) {
 		if tag := webhook.GetLabels()["istio.io/tag"]; tag != "" {

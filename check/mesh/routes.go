@@ -15,6 +15,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/model/gateway"
 	model "github.com/corbel-sdk/corbel/internal/model/mesh"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
+	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/version"
 )
 
@@ -221,9 +222,9 @@ Istio merges VirtualServices only at a gateway, and does not merge one with a ro
 
 // reachOf sums up the namespaces that a VirtualService is exported to.
 func reachOf(in *rule.Input, object corbel.Object) string {
-	to := model.Texts(object.Object, "spec", "exportTo")
+	to := tree.Texts(object.Object, "spec", "exportTo")
 	if c, installed := model.IstioOf(in); installed && len(to) == 0 {
-		to = model.Texts(c.Istiod.Value("meshConfig.defaultVirtualServiceExportTo").Value)
+		to = tree.Texts(c.Istiod.Value("meshConfig.defaultVirtualServiceExportTo").Value)
 	}
 	if i := slices.Index(to, "."); i >= 0 {
 		to[i] = object.GetNamespace()

@@ -18,17 +18,17 @@ import (
 
 // Field returns the way to the field that a valid amendment changes, and its text.
 func Field(a corbel.Amendment, object *unstructured.Unstructured) (steps []string, text string, err error) {
-	if zone := a.MulticlusterZone; zone != nil {
-		if text = tree.As[string](object.Object, "data", zone.Key); text == "" {
-			return nil, "", fmt.Errorf("%s has no key %q; name the one that holds the Corefile", a.Of, zone.Key)
+	inData := func(key, what string) ([]string, string, error) {
+		if text := tree.As[string](object.Object, "data", key); text != "" {
+			return []string{"data", key}, text, nil
 		}
-		return []string{"data", zone.Key}, text, nil
+		return nil, "", fmt.Errorf("%s has no key %q; name the one that holds the %s", a.Of, key, what)
 	}
-	if config := a.ConfigValues; config != nil {
-		if text = tree.As[string](object.Object, "data", config.Key); text == "" {
-			return nil, "", fmt.Errorf("%s has no key %q; name the one that holds the configuration", a.Of, config.Key)
-		}
-		return []string{"data", config.Key}, text, nil
+	if a.MulticlusterZone != nil {
+		return inData(a.MulticlusterZone.Key, "Corefile")
+	}
+	if a.ConfigValues != nil {
+		return inData(a.ConfigValues.Key, "configuration")
 	}
 	for _, container := range podspec.Containers(object) {
 		if tree.As[string](container.Fields, "name") == a.MinimumImage.Container {

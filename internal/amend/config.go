@@ -87,17 +87,6 @@ func (c *config) text() (string, error) {
 	return text.String(), err
 }
 
-// eachField visits what is no map. A list is one value.
-func eachField(values tree.Map, steps []string, visit func(steps []string, value any)) {
-	for _, name := range tree.Keys(values) {
-		if inner, isMap := values[name].(tree.Map); isMap {
-			eachField(inner, tree.Child(steps, name), visit)
-		} else {
-			visit(tree.Child(steps, name), values[name])
-		}
-	}
-}
-
 // rewrite calls edit for each field of values, and returns the same text if none reports a change.
 func rewrite(text string, values any, edit func(c *config, steps []string, value any) (bool, error)) (string, error) {
 	c, errText := parseConfig(text)
@@ -107,7 +96,7 @@ func rewrite(text string, values any, edit func(c *config, steps []string, value
 	}
 	var errs []error
 	changed := false
-	eachField(fields, nil, func(steps []string, value any) {
+	tree.EachField(fields, func(steps []string, value any) {
 		did, err := edit(c, steps, value)
 		changed, errs = changed || did, append(errs, err)
 	})

@@ -148,11 +148,3 @@ func ReservedMemory(config tree.Map, capacity int64) (bytes int64, known bool) {
 	}
 	return bytes + int64(float64(capacity)*float64(float32(share)/100)), capacity > 0
 }
-
-// Strings reads a list of text.
-func Strings(list any) (texts []string) {
-	for _, item := range tree.As[[]any](list) {
-		texts = append(texts, tree.Format(item))
-	}
-	return texts
-}

@@ -108,3 +108,24 @@ func walk(node any, steps []string, visit func([]string, any)) {
 		}
 	}
 }
+
+// EachField visits what is no map, in order of path. A list is one value.
+func EachField(fields Map, visit func(steps []string, value any)) { eachField(fields, nil, visit) }
+
+func eachField(fields Map, steps []string, visit func([]string, any)) {
+	for _, name := range Keys(fields) {
+		if inner, isMap := fields[name].(Map); isMap {
+			eachField(inner, Child(steps, name), visit)
+		} else {
+			visit(Child(steps, name), fields[name])
+		}
+	}
+}
+
+// Texts returns a list's items as text.
+func Texts(node any, steps ...string) (texts []string) {
+	for _, item := range As[[]any](node, steps...) {
+		texts = append(texts, Format(item))
+	}
+	return texts
+}

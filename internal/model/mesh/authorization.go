@@ -75,7 +75,7 @@ func readRule(path corbel.Path, node any) AuthorizationRule {
 	}
 	for at, when := range Items(node, path, "when") {
 		for _, field := range []string{"values", "notValues"} {
-			if values := Texts(when, field); len(values) > 0 {
+			if values := tree.Texts(when, field); len(values) > 0 {
 				r.When = append(r.When, Condition{Key: tree.As[string](when, "key"), Values: values, Not: field == "notValues", Path: at + corbel.Path("."+field)})
 			}
 		}

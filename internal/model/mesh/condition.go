@@ -69,7 +69,7 @@ type Condition struct {
 func readConditions(at corbel.Path, fields tree.Map) (conditions []Condition) {
 	for _, field := range tree.Keys(fields) {
 		name, not := strings.CutPrefix(strings.ToLower(strings.ReplaceAll(field, "_", "")), "not")
-		if values := Texts(fields, field); len(values) > 0 {
+		if values := tree.Texts(fields, field); len(values) > 0 {
 			conditions = append(conditions, Condition{Key: cmp.Or(attributes[name], field), Values: values, Not: not, Path: at + corbel.Path("."+field)})
 		}
 	}

@@ -52,7 +52,7 @@ func Covers(pattern, host string) bool {
 
 // Visible reports whether one of Istio's objects is exported to a namespace.
 func Visible(object corbel.Object, namespace string) bool {
-	to := Texts(object.Object, "spec", "exportTo")
+	to := tree.Texts(object.Object, "spec", "exportTo")
 	return len(to) == 0 || slices.Contains(to, "*") || slices.Contains(to, namespace) || slices.Contains(to, ".") && object.GetNamespace() == namespace
 }
 
@@ -155,7 +155,7 @@ func ClosedEgress(in *rule.Input, w *workload.Workload) (at rule.Location, close
 // EntryFor returns the ServiceEntry by which a namespace knows a port of an outside host.
 func EntryFor(in *rule.Input, namespace, host string, port int32) (corbel.Object, bool) {
 	for _, entry := range in.Objects(ServiceEntry) {
-		hasHost := slices.ContainsFunc(Texts(entry.Object, "spec", "hosts"), func(pattern string) bool { return wildcard(pattern, host) || strings.Contains(pattern, "${") })
+		hasHost := slices.ContainsFunc(tree.Texts(entry.Object, "spec", "hosts"), func(pattern string) bool { return wildcard(pattern, host) || strings.Contains(pattern, "${") })
 		hasPort := slices.ContainsFunc(tree.As[[]any](entry.Object, "spec", "ports"), func(p any) bool { return tree.As[int64](p, "number") == int64(port) })
 		if hasHost && hasPort && Visible(entry, namespace) {
 			return entry, true
@@ -166,6 +166,6 @@ func EntryFor(in *rule.Input, namespace, host string, port int32) (corbel.Object
 
 // ForMesh reports whether a VirtualService steers the mesh's own callers.
 func ForMesh(virtualService corbel.Object) bool {
-	gateways := Texts(virtualService.Object, "spec", "gateways")
+	gateways := tree.Texts(virtualService.Object, "spec", "gateways")
 	return len(gateways) == 0 || slices.Contains(gateways, "mesh")
 }

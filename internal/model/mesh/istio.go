@@ -146,7 +146,7 @@ func (r Release) TrustDomain() chart.Value {
 
 // TrustDomains are its own, then its aliases.
 func (r Release) TrustDomains() []string {
-	return append([]string{r.TrustDomain().Text()}, Texts(r.Value("meshConfig.trustDomainAliases").Value)...)
+	return append([]string{r.TrustDomain().Text()}, tree.Texts(r.Value("meshConfig.trustDomainAliases").Value)...)
 }
 
 // RootNamespace is where a policy covers the whole mesh.
@@ -155,12 +155,4 @@ func RootNamespace(in *rule.Input) string {
 		return cmp.Or(istiod.Value("meshConfig.rootNamespace").Text(), istiod.Value("global.istioNamespace").Text(), meshkeys.IstioNamespace)
 	}
 	return meshkeys.IstioNamespace
-}
-
-// Texts returns a list's items as text.
-func Texts(node any, steps ...string) (texts []string) {
-	for _, item := range tree.As[[]any](node, steps...) {
-		texts = append(texts, tree.Format(item))
-	}
-	return texts
 }

@@ -31,7 +31,7 @@ func authenticates(in *rule.Input, reference any, namespace string, call Call) m
 	case ref.Kind == "NetworkAuthentication":
 		return inNetworks(in, tree.As[[]any](object.Object, "spec", "networks"), call)
 	}
-	return hasIdentity(in, Texts(object.Object, "spec", "identities"), call).Or(
+	return hasIdentity(in, tree.Texts(object.Object, "spec", "identities"), call).Or(
 		match.Some(tree.As[[]any](object.Object, "spec", "identityRefs"), func(identity any) match.Truth {
 			if kind := tree.As[string](identity, "kind"); kind != "ServiceAccount" && kind != "Namespace" {
 				return match.No
@@ -43,7 +43,7 @@ func authenticates(in *rule.Input, reference any, namespace string, call Call) m
 func inNetworks(in *rule.Input, networks []any, call Call) match.Truth {
 	return match.Some(networks, func(network any) match.Truth {
 		has := func(text string) match.Truth { return inRange(in, text, call.From) }
-		return has(tree.As[string](network, "cidr")).And(match.Some(Texts(network, "except"), has).Not())
+		return has(tree.As[string](network, "cidr")).And(match.Some(tree.Texts(network, "except"), has).Not())
 	})
 }
 
@@ -67,7 +67,7 @@ func hasIdentity(in *rule.Input, patterns []string, call Call) match.Truth {
 func admitsClient(in *rule.Input, client tree.Map, namespace string, call Call) match.Truth {
 	networks := tree.As[[]any](client, "networks")
 	known := match.If(tree.As[bool](client, "unauthenticated") || tree.As[bool](client, "meshTLS", "unauthenticatedTLS") && call.Account.Name != "")
-	known = known.Or(hasIdentity(in, Texts(client, "meshTLS", "identities"), call))
+	known = known.Or(hasIdentity(in, tree.Texts(client, "meshTLS", "identities"), call))
 	for _, account := range tree.As[[]any](client, "meshTLS", "serviceAccounts") {
 		known = known.Or(authenticates(in, tree.Overlay(tree.As[tree.Map](account), tree.Map{"kind": "ServiceAccount"}), namespace, call))
 	}

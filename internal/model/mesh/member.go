@@ -154,7 +154,7 @@ func enrolmentOf(in *rule.Input) *enrolment {
 		}
 		for _, plugin := range Istio(in, catalog.IstioCNI) {
 			if excluded := plugin.Value("excludeNamespaces"); excluded.Set {
-				e.neverAmbient = Texts(excluded.Value)
+				e.neverAmbient = tree.Texts(excluded.Value)
 			}
 		}
 		return e

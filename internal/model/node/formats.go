@@ -137,7 +137,7 @@ func (s *Setup) readData(at place, text string, depth int) {
 			s.readCloudConfig(at, document, depth)
 			s.readTalos(at, document)
 			s.readDocument(document, false, at.field)
-			for _, patch := range kubelet.Strings(document["kubeadmConfigPatches"]) {
+			for _, patch := range tree.Texts(document["kubeadmConfigPatches"]) {
 				s.readKindPatch(at, patch)
 			}
 		}
@@ -185,7 +185,7 @@ func (s *Setup) readCloudConfig(at place, config tree.Map, depth int) {
 	for _, list := range []string{"bootcmd", "runcmd"} {
 		for _, command := range tree.As[[]any](config, list) {
 			var words []word
-			for _, text := range kubelet.Strings(command) {
+			for _, text := range tree.Texts(command) {
 				words = append(words, word{text: text, place: at, nested: true})
 			}
 			scanner{setup: s, depth: depth}.command(words)
@@ -284,7 +284,7 @@ func (s *Setup) readDocument(document tree.Map, whole bool, at func(field string
 		s.proxies = append(s.proxies, Config{Written: document, Whole: true, At: at})
 	case gvk.NodeConfig.Kind:
 		s.OS = corbel.AL2023
-		written := tree.Overlay(tree.As[tree.Map](document, "spec", "kubelet", "config"), fieldsOf(flagsIn(kubelet.Strings(tree.As[any](document, "spec", "kubelet", "flags"))), kubeletFlags))
+		written := tree.Overlay(tree.As[tree.Map](document, "spec", "kubelet", "config"), fieldsOf(flagsIn(tree.Texts(tree.As[any](document, "spec", "kubelet", "flags"))), kubeletFlags))
 		s.kubelets = append(s.kubelets, Config{Written: written, At: func(field string) rule.Location { return at(strings.TrimSuffix(nodeConfigFields+field, ".")) }})
 	}
 }

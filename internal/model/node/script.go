@@ -11,7 +11,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/corbel-sdk/corbel/check/rule"
-	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
@@ -61,7 +60,7 @@ func (s *Setup) readContainers(w *workload.Workload) {
 		}
 		// With a folder of the host, its processes or the right to mount, there are other ways to /proc/sys.
 		security := tree.As[tree.Map](c.Fields, "securityContext")
-		mounts := slices.ContainsFunc(kubelet.Strings(tree.As[any](security, "capabilities", "add")), func(name string) bool { return name == "ALL" || strings.HasSuffix(name, "SYS_ADMIN") })
+		mounts := slices.ContainsFunc(tree.Texts(tree.As[any](security, "capabilities", "add")), func(name string) bool { return name == "ALL" || strings.HasSuffix(name, "SYS_ADMIN") })
 		able := tree.As[bool](security, "privileged") || mountsHost || pod.HostPID || mounts || security["procMount"] == "Unmasked"
 		scanner{setup: s, confined: !able, ownNetwork: !pod.HostNetwork, ownFiles: !mountsHost && !pod.HostPID}.command(words)
 	}
