@@ -109,6 +109,17 @@ linters:
             - {pkg: helm.sh/, desc: would link Helm}
             - {pkg: k8s.io/client-go, desc: would link the clients}
             - {pkg: sigs.k8s.io/controller-runtime, desc: would link the clients}
+        fleet:
+          list-mode: lax
+          files: ["${base-path}/fleet/**", "!${base-path}/fleet/access/**", "!${base-path}/fleet/rollout/**", "!$test"]
+          deny:
+            - {pkg: github.com/corbel-sdk/corbel/check, desc: not in the import table of docs/architecture.md}
+            - {pkg: github.com/corbel-sdk/corbel/deploy, desc: not in the import table of docs/architecture.md}
+            - {pkg: github.com/corbel-sdk/corbel/explain, desc: not in the import table of docs/architecture.md}
+            - {pkg: github.com/corbel-sdk/corbel/manifest, desc: not in the import table of docs/architecture.md}
+            - {pkg: helm.sh/, desc: would link Helm}
+            - {pkg: k8s.io/client-go, desc: would link the clients}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: would link the clients}
         manifest:
           list-mode: lax
           files: ["${base-path}/manifest/*.go", "!$test"]

@@ -10,6 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel/check/change"
 	"github.com/corbel-sdk/corbel/check/chart"
 	"github.com/corbel-sdk/corbel/check/cni"
+	"github.com/corbel-sdk/corbel/check/fleet"
 	"github.com/corbel-sdk/corbel/check/gateway"
 	"github.com/corbel-sdk/corbel/check/kernel"
 	"github.com/corbel-sdk/corbel/check/mesh"
@@ -42,7 +43,7 @@ const (
 // Rules returns the built-in rules.
 func Rules() []Rule {
 	return slices.Concat(schema.Rules(), chart.Rules(), cni.Rules(), mesh.Rules(), gateway.Rules(), kernel.Rules(), storage.Rules(),
-		change.Rules(), []Rule{silenceWithoutReason})
+		fleet.Rules(), change.Rules(), []Rule{silenceWithoutReason})
 }
 
 // Options adjust a run. The zero value runs every built-in rule.

@@ -40,6 +40,14 @@ const (
 	MountpointS3       Chart = "aws-mountpoint-s3-csi-driver"
 	NFS                Chart = "csi-driver-nfs"
 	SnapshotController Chart = "snapshot-controller"
+
+	VCluster         Chart = "vcluster"
+	Flux             Chart = "flux2"
+	FluxOperator     Chart = "flux-operator"
+	ArgoCD           Chart = "argo-cd"
+	Sveltos          Chart = "projectsveltos"
+	RunnerController Chart = "gha-runner-scale-set-controller"
+	RunnerScaleSet   Chart = "gha-runner-scale-set"
 )
 
 // Identify returns the chart that a release installs, or "".
@@ -49,7 +57,10 @@ func Identify(release corbel.Release) Chart {
 	switch chart := Chart(release.Chart); {
 	case slices.Contains([]Chart{Cilium, RKE2Cilium, Calico, AWSVPC, Istiod, IstioCNI, Ztunnel, Traefik, AWSBalancers, Lattice, Knative}, chart),
 		slices.Contains([]Chart{LinkerdControlPlane, LinkerdCNI, LinkerdMulticluster, LinkerdCRDs, LinkerdViz}, chart),
-		slices.Contains([]Chart{EBS, EFS, FSx, MountpointS3, NFS}, chart):
+		slices.Contains([]Chart{EBS, EFS, FSx, MountpointS3, NFS}, chart),
+		slices.Contains([]Chart{VCluster, Flux, FluxOperator, Sveltos, RunnerController, RunnerScaleSet}, chart):
+		return chart
+	case chart == ArgoCD && !strings.Contains(fmt.Sprint(release.Source), "bitnami"): // Bitnami's has other keys.
 		return chart
 	case chart == SnapshotController && strings.Contains(fmt.Sprint(release.Source), "piraeus"): // Others publish a chart of that name.
 		return chart

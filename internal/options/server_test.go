@@ -39,7 +39,8 @@ var (
 	referenceCRDs = []string{
 		"aws-vpc-cni", "aws-vpc-resource-controller", "calico", "k3s-helm-controller",
 		"aws-application-networking", "aws-load-balancer-controller", "cert-manager", "knative-operator", "knative-serving", "istio", "linkerd", "karpenter",
-		"external-snapshotter",
+		"external-snapshotter", "argo-cd", "flux-helm-controller", "flux-kustomize-controller", "flux-source-controller",
+		"sveltos-addon-controller", "sveltos-event-manager", "sveltos-libsveltos",
 	}
 	// withoutCRD are the kinds whose CRD neither has.
 	withoutCRD = []string{"Middleware", "ClusterDomainClaim"}

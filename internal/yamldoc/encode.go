@@ -23,10 +23,37 @@ func Encode(w io.Writer, documents ...tree.Map) error {
 	if len(documents) == 0 {
 		return nil
 	}
+	nodes := make([]*yaml.Node, len(documents))
+	for i, document := range documents {
+		nodes[i] = nodeOf(document)
+	}
+	return encode(w, nodes...)
+}
+
+// Untemplated returns a tree as YAML that holds no "{{", so that it reads the
+// same however often it is run through Go's templates.
+func Untemplated(document tree.Map) (string, error) {
+	var quote func(*yaml.Node)
+	quote = func(node *yaml.Node) {
+		if strings.Contains(node.Value, "{{") {
+			node.Style = yaml.DoubleQuotedStyle
+		}
+		for _, child := range node.Content {
+			quote(child)
+		}
+	}
+	root := nodeOf(document)
+	quote(root)
+	var text strings.Builder
+	err := encode(&text, root)
+	return strings.ReplaceAll(text.String(), "{{", `\x7B\x7B`), err
+}
+
+func encode(w io.Writer, nodes ...*yaml.Node) error {
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
-	for _, document := range documents {
-		if err := encoder.Encode(nodeOf(document)); err != nil {
+	for _, node := range nodes {
+		if err := encoder.Encode(node); err != nil {
 			return err
 		}
 	}
