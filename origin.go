@@ -9,6 +9,9 @@ type Origin struct {
 	// Carrier is the object that a release was read out of, such as a Flux
 	// HelmRelease. It is zero for everything else.
 	Carrier Ref
+	// AppliedBy is the Flux Kustomization or Argo CD Application whose path holds
+	// it. It is zero if none is known to.
+	AppliedBy Ref
 	// Locator finds its fields in the files that it was read from. It is nil
 	// for something just rendered.
 	Locator Locator

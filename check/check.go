@@ -64,6 +64,8 @@ type Options struct {
 	// Peers are the bundles of other clusters. The bundle is checked against those
 	// that it shares a mesh with, and only its own side of a fault is reported.
 	Peers []*corbel.Bundle
+	// AccessProviders are the names in the local provider file, to judge ClusterProfiles by. Nil means unknown.
+	AccessProviders []string
 	// Silences set findings aside. One is also how a change is acknowledged.
 	Silences []Silence
 }
@@ -96,14 +98,40 @@ func (r Report) AtLeast(severity Severity) []Finding {
 
 // Run checks a bundle. It changes nothing and uses no network.
 func Run(b *corbel.Bundle, options Options) Report {
+	return run(b, options, rule.NewPeers(options.Peers, options.Complete), parallel.Each)
+}
+
+// RunAll checks the bundles of several clusters, in parallel, each with the others
+// among its peers. The reports are in the bundles' order. Options.Previous counts
+// only for the bundle of the same cluster.
+func RunAll(bundles []*corbel.Bundle, options Options) []Report {
+	peers := rule.NewPeers(slices.Concat(bundles, options.Peers), options.Complete)
+	reports := make([]Report, len(bundles))
+	parallel.Each(len(bundles), func(i int) {
+		own := options
+		if own.Previous != nil && bundles[i] != nil && own.Previous.Facts.Name != bundles[i].Facts.Name {
+			own.Previous = nil
+		}
+		reports[i] = run(bundles[i], own, peers, func(count int, do func(int)) {
+			for rule := range count {
+				do(rule)
+			}
+		})
+	})
+	return reports
+}
+
+func run(b *corbel.Bundle, options Options, peers *rule.Peers, each func(count int, do func(int))) Report {
 	b = cmp.Or(b, &corbel.Bundle{})
 	rules := options.Rules
 	if rules == nil {
 		rules = Rules()
 	}
-	in := rule.NewInput(onPlatform(b, options.Platform), rule.Context{CRDs: options.CRDs, Complete: options.Complete, Previous: options.Previous, Peers: options.Peers})
+	in := rule.NewInput(onPlatform(b, options.Platform), rule.Context{
+		CRDs: options.CRDs, Complete: options.Complete, Previous: options.Previous, Peers: peers, Self: b, AccessProviders: options.AccessProviders,
+	})
 	outcomes := make([]rule.Outcome, len(rules))
-	parallel.Each(len(rules), func(i int) { outcomes[i] = rules[i].Check(in) })
+	each(len(rules), func(i int) { outcomes[i] = rules[i].Check(in) })
 
 	report := Report{
 		Findings:      []Finding{},

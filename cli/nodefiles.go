@@ -14,9 +14,8 @@ import (
 	"github.com/corbel-sdk/corbel/manifest"
 )
 
-// nodeFilePath has "_all" for every node, which no pool can be named.
 func nodeFilePath(out string, f corbel.NodeFile) string {
-	return filepath.Join(out, format.NodesFolder, cmp.Or(f.Pool, "_all"), filepath.FromSlash(f.Path))
+	return filepath.Join(out, format.NodeFilePath(f.Pool, f.Path))
 }
 
 // writeNodeFiles comes before the bundle is replaced, since the old one says which files are stale.

@@ -19,6 +19,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/immutable"
 	"github.com/corbel-sdk/corbel/internal/model/chart"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
+	model "github.com/corbel-sdk/corbel/internal/model/mesh"
 	"github.com/corbel-sdk/corbel/internal/model/secret"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/pki"
@@ -233,7 +234,7 @@ the namespaces of its exports are checked too.`,
 	Run: func(p *rule.Pass) {
 		for _, link := range p.Objects(schema.GroupKind{Group: "multicluster.linkerd.io", Kind: "Link"}) {
 			linkerdReportController(p, link)
-			for _, peer := range p.Peers() {
+			for _, peer := range model.Linked(p.Input) {
 				if name := peer.Facts().Name; name != "" && name == tree.As[string](link.Object, "spec", "targetClusterName") {
 					linkerdReportPeer(p, link, peer)
 				}

@@ -197,9 +197,8 @@ What may be in another bundle is an error only with --complete.`,
 		exports := p.Objects(mcsExportKind)
 		for _, export := range exports {
 			mcsReportService(p, export)
-			for _, peer := range p.Peers() {
-				imports := slices.ContainsFunc(cilium.Of(peer), func(c cilium.Install) bool { return c.OptIn("clustermesh.mcsapi.enabled").On() })
-				if imports && lacksNamespace(peer, export.GetNamespace()) {
+			for _, peer := range mcsImporters(p.Input) {
+				if lacksNamespace(peer, export.GetNamespace()) {
 					p.Report(rule.Finding{
 						At: rule.At(export, "metadata.namespace"), Severity: rule.Info, // It may be meant for other clusters.
 						Message: fmt.Sprintf("cluster %s has no namespace %s", peer.Facts().Name, export.GetNamespace()),
@@ -268,4 +267,13 @@ func mcsReportController(p *rule.Pass, export corbel.Object) {
 	if meshed || p.Complete() {
 		p.Report(finding)
 	}
+}
+
+// mcsImporters returns the other clusters whose Cilium makes ServiceImports.
+func mcsImporters(in *rule.Input) []*rule.Input {
+	type imports bool
+	return rule.PeersBy(in, func(in *rule.Input) (has, seeks []imports) {
+		on := slices.ContainsFunc(cilium.Of(in), func(c cilium.Install) bool { return c.OptIn("clustermesh.mcsapi.enabled").On() })
+		return []imports{imports(on)}, []imports{true}
+	})
 }

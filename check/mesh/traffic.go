@@ -87,7 +87,7 @@ func reportSubset(p *rule.Pass, destination node) {
 	case gateway.MayBeMade(p.Input, ref.Namespace):
 		return
 	case len(subsets) == 0:
-	case len(p.Peers()) > 0 || len(p.Objects(workloadEntry)) > 0 || slices.ContainsFunc(subsets, func(subset node) bool { return !isEmpty(s, subset) }):
+	case p.HasPeers() || len(p.Objects(workloadEntry)) > 0 || slices.ContainsFunc(subsets, func(subset node) bool { return !isEmpty(s, subset) }):
 		return
 	default:
 		finding.Message, finding.Fix = fmt.Sprintf("no pod of %s is in subset %s", ref, name), "correct the subset's labels, or run such pods"
@@ -224,7 +224,7 @@ The share is 10% unless set, and Envoy does not round it up. It goes by the repl
 			ref, _ := model.ServiceRef(model.Host(specOf(object).text("host"), object.GetNamespace()))
 			outliers, pods := specOf(object).child("trafficPolicy.outlierDetection"), replicasOf(model.ServiceOf(p.Input, ref))
 			percent := outliers.number("maxEjectionPercent")
-			if outliers.value != nil && outliers.text("maxEjectionPercent") == "" && pods > 1 && len(p.Peers()) == 0 && meshmath.Ejectable(pods, percent) == 0 {
+			if outliers.value != nil && outliers.text("maxEjectionPercent") == "" && pods > 1 && !p.HasPeers() && meshmath.Ejectable(pods, percent) == 0 {
 				p.Report(rule.Finding{
 					At: outliers.at("maxEjectionPercent"), Message: fmt.Sprintf("%d%% of the %d pods of %s is less than one", cmp.Or(percent, 10), pods, ref),
 					Why: "no pod is ever ejected", Fix: fmt.Sprintf("set maxEjectionPercent to at least %d", (99+pods)/pods),

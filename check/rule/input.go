@@ -36,12 +36,17 @@ type Context struct {
 	Complete bool
 	// Previous is the bundle that this one replaces, if that is known.
 	Previous *corbel.Bundle
-	// Peers are the bundles of other clusters.
-	Peers []*corbel.Bundle
+	// Peers are the other clusters. Nil means none.
+	Peers *Peers
+	// Self is the one of Peers, if any, that the input was made from. Nil means the input's bundle.
+	Self *corbel.Bundle
+	// AccessProviders are the names in the local provider file for ClusterProfiles. Nil means unknown.
+	AccessProviders []string
 }
 
 // NewInput indexes a bundle.
 func NewInput(b *corbel.Bundle, context Context) *Input {
+	context.Self = cmp.Or(context.Self, b)
 	in := &Input{
 		bundle:   b,
 		context:  context,
@@ -80,18 +85,8 @@ func (in *Input) Previous() *Input {
 	return Shared(in, func(in *Input) previous { return previous{NewInput(in.context.Previous, Context{})} }).Input
 }
 
-// Peers returns the bundles of other clusters. Not all need share a mesh with this one.
-func (in *Input) Peers() []*Input {
-	type peers []*Input
-	return Shared(in, func(in *Input) (found peers) {
-		for _, b := range in.context.Peers {
-			if b != nil && b != in.bundle {
-				found = append(found, NewInput(b, Context{Complete: in.context.Complete}))
-			}
-		}
-		return found
-	})
-}
+// AccessProviders returns the names in the local provider file for ClusterProfiles, or nil if that is not known.
+func (in *Input) AccessProviders() []string { return in.context.AccessProviders }
 
 // Flows returns the connections that are declared.
 func (in *Input) Flows() []corbel.Flow { return in.bundle.Flows }

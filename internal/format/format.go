@@ -3,9 +3,11 @@
 package format
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	kjson "sigs.k8s.io/json"
@@ -24,6 +26,10 @@ const (
 	BundleFile = "bundle.yaml"
 	// NodesFolder is where it puts the bundle's files for nodes.
 	NodesFolder = "nodes"
+	// ExportFile lists the files that an export has written in its folder.
+	ExportFile = ".corbel-export"
+	// ClusterLabel holds a cluster's name, for selectors.
+	ClusterLabel = Group + "/cluster"
 )
 
 // A Header starts every stored document.
@@ -70,6 +76,11 @@ func Decode(document any, kind string, into any) error {
 		return fmt.Errorf("not a valid %s: %w", kind, err)
 	}
 	return nil
+}
+
+// NodeFilePath is where a node's file goes in a folder. It has "_all" for every node, which no pool can be named.
+func NodeFilePath(pool, file string) string {
+	return path.Join(NodesFolder, cmp.Or(pool, "_all"), file)
 }
 
 // ChartVersion is the annotation that says which version of a chart a

@@ -25,11 +25,12 @@ const (
 	ApplicationHealthKey = "resource.customizations.health.argoproj.io_Application"
 )
 
-// ApplicationHealth is that key's value. An Application is Healthy before its first
-// sync has made anything, so it must be Synced too.
+// ApplicationHealth is that key's value. An Application can be Healthy before a
+// sync has made anything, and OutOfSync for good if its chart makes random values.
 const ApplicationHealth = `local status = obj.status or {}
-local health, sync = status.health or {}, status.sync or {}
-if health.status == nil or health.status == "Healthy" and sync.status ~= "Synced" then
+local health, sync, operation = status.health or {}, status.sync or {}, status.operationState or {}
+local applied = sync.status == "Synced" or operation.phase == "Succeeded"
+if health.status == nil or health.status == "Healthy" and not applied then
   return {status = "Progressing", message = "it has not synced yet"}
 end
 return {status = health.status, message = health.message or ""}

@@ -3,6 +3,7 @@ package mesh
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -69,21 +70,41 @@ func SecretKeys(object corbel.Object) []string {
 	return append(tree.Keys(tree.As[tree.Map](object.Object, "data")), tree.Keys(tree.As[tree.Map](object.Object, "stringData"))...)
 }
 
-// Peers returns the clusters that share a mesh with this one: one reads the other, or they state the same ID.
-func (c IstioCluster) Peers() (peers []IstioCluster) {
-	reads := func(a, b IstioCluster) bool {
-		secrets := a.RemoteSecrets()
-		_, byName := secrets[b.Istiod.ClusterName().Text()]
-		_, byFacts := secrets[b.Facts().Name]
-		return byName || byFacts
-	}
-	id := c.Istiod.Value("global.meshID").Text()
-	for _, in := range c.Input.Peers() {
-		if peer, hasIstio := IstioOf(in); hasIstio && (id != "" && peer.Istiod.Value("global.meshID").Is(id) || reads(c, peer) || reads(peer, c)) {
-			peers = append(peers, peer)
+// A tie is something that makes two clusters peers, of the mesh that Product stands for.
+type tie[Product any] struct{ relation, name string }
+
+// tiesOf ties a cluster to those that it names, to those that name it, and to those that share a group with it.
+func tiesOf[Product any](own, named []string, group string) (has, seeks []tie[Product]) {
+	add := func(names []string, held, sought string) {
+		for _, name := range names {
+			if name != "" {
+				has, seeks = append(has, tie[Product]{held, name}), append(seeks, tie[Product]{sought, name})
+			}
 		}
 	}
-	return peers
+	add(own, "is", "names")
+	add(named, "names", "is")
+	add([]string{group}, "in", "in")
+	return has, seeks
+}
+
+// Peers returns the clusters that share a mesh with this one: one reads the other, or they state the same ID.
+func (c IstioCluster) Peers() []IstioCluster {
+	return rule.Shared(c.Input, func(in *rule.Input) (peers []IstioCluster) {
+		for _, other := range rule.PeersBy(in, istioTies) {
+			peer, _ := IstioOf(other)
+			peers = append(peers, peer)
+		}
+		return slices.Clip(peers)
+	})
+}
+
+func istioTies(in *rule.Input) (has, seeks []tie[IstioCluster]) {
+	c, hasIstio := IstioOf(in)
+	if !hasIstio {
+		return nil, nil
+	}
+	return tiesOf[IstioCluster]([]string{c.Istiod.ClusterName().Text(), c.Facts().Name}, tree.Keys(c.RemoteSecrets()), c.Istiod.Value("global.meshID").Text())
 }
 
 // A CiliumCluster is an input whose Cilium is in a ClusterMesh.
@@ -111,26 +132,34 @@ func (c CiliumCluster) listed() []string {
 
 // Peers returns the clusters that it lists, that list it, or that list the same others.
 func (c CiliumCluster) Peers() (peers []CiliumCluster) {
-	lists := func(a, b CiliumCluster) bool {
-		return slices.Contains(a.listed(), b.Cilium.ClusterName().Text()) || b.Facts().Name != "" && slices.Contains(a.listed(), b.Facts().Name)
-	}
-	for _, in := range c.Input.Peers() {
-		peer, meshed := ClusterMeshOf(in)
-		if meshed && (lists(c, peer) || lists(peer, c) || len(c.listed()) > 0 && slices.Equal(c.listed(), peer.listed())) {
-			peers = append(peers, peer)
-		}
+	for _, other := range rule.PeersBy(c.Input, ciliumTies) {
+		peer, _ := ClusterMeshOf(other)
+		peers = append(peers, peer)
 	}
 	return peers
 }
 
-// LinkerdPeers returns the clusters that this one has a Link to, or that have one to it.
-func LinkerdPeers(in *rule.Input) []*rule.Input {
-	links := func(a, b *rule.Input) bool {
-		return slices.ContainsFunc(a.Objects(schema.GroupKind{Group: "multicluster.linkerd.io", Kind: "Link"}), func(link corbel.Object) bool {
-			return cmp.Or(tree.As[string](link.Object, "spec", "targetClusterName"), link.GetName()) == b.Facts().Name
-		})
+func ciliumTies(in *rule.Input) (has, seeks []tie[CiliumCluster]) {
+	c, meshed := ClusterMeshOf(in)
+	if !meshed {
+		return nil, nil
 	}
-	return slices.DeleteFunc(slices.Clone(in.Peers()), func(peer *rule.Input) bool {
-		return len(chart.Of(peer, catalog.LinkerdControlPlane)) == 0 || !links(in, peer) && !links(peer, in)
+	return tiesOf[CiliumCluster]([]string{c.Cilium.ClusterName().Text(), c.Facts().Name}, c.listed(), strings.Join(c.listed(), ","))
+}
+
+// Linked returns the clusters that this one has a Linkerd Link to, or that have one to it.
+func Linked(in *rule.Input) []*rule.Input {
+	type linkerd struct{}
+	return rule.PeersBy(in, func(in *rule.Input) (has, seeks []tie[linkerd]) {
+		var targets []string
+		for _, link := range in.Objects(schema.GroupKind{Group: "multicluster.linkerd.io", Kind: "Link"}) {
+			targets = append(targets, cmp.Or(tree.As[string](link.Object, "spec", "targetClusterName"), link.GetName()))
+		}
+		return tiesOf[linkerd]([]string{in.Facts().Name}, targets, "")
 	})
+}
+
+// LinkerdPeers returns those of [Linked] that run Linkerd.
+func LinkerdPeers(in *rule.Input) []*rule.Input {
+	return slices.DeleteFunc(Linked(in), func(peer *rule.Input) bool { return len(chart.Of(peer, catalog.LinkerdControlPlane)) == 0 })
 }
