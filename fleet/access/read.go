@@ -91,6 +91,9 @@ func misshapen(document yamldoc.Document, at *field.Path, node any, want reflect
 		return fault(at, "its type must be %s, and is %s", shape, got)
 	}
 	for i, item := range tree.As[[]any](node) {
+		if item == nil {
+			errs = append(errs, fault(at.Index(i), "is empty; fill it in or remove it")...)
+		}
 		errs = append(errs, misshapen(document, at.Index(i), item, want.Elem())...)
 	}
 	object := tree.As[tree.Map](node)
