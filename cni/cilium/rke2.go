@@ -1,18 +1,14 @@
 package cilium
 
 import (
-	"strings"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/catalog"
-	"github.com/corbel-sdk/corbel/internal/custom"
-	"github.com/corbel-sdk/corbel/internal/format"
+	"github.com/corbel-sdk/corbel/internal/gitops"
 	"github.com/corbel-sdk/corbel/internal/valid"
-	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
 // RKE2 is an RKE2 cluster with "cni: cilium", which installs its own build of
@@ -45,23 +41,12 @@ func (c Install) asRKE2Ships(release corbel.Release, errs *valid.Errors) corbel.
 		errs.Invalid(field.NewPath("Platform"), "RKE2", "RKE2 chooses the release's Name, Namespace and Source; leave them empty, or use cilium.Generic{}")
 	}
 	release.Name, release.Namespace, release.Chart = rke2Config.Name, rke2Config.Namespace, rke2Config.Name
-	release.Source = corbel.Repository("https://rke2-charts.rancher.io")
+	release.Source = gitops.RKE2Charts
 	return release
 }
 
-type chartConfigSpec struct {
-	ValuesContent string `json:"valuesContent"`
-}
-
-var chartConfigKind = custom.Kind[chartConfigSpec]{APIVersion: rke2Config.Group + "/v1", Name: rke2Config.Kind}
-
 func helmChartConfig(release corbel.Release) (runtime.Object, error) {
-	var text strings.Builder
-	if err := yamldoc.Encode(&text, release.Values); err != nil {
-		return nil, err
-	}
-	config, err := chartConfigKind.New(&valid.Errors{}, rke2Config.Namespace, rke2Config.Name, chartConfigSpec{ValuesContent: text.String()})
-	return annotated(config, format.ChartVersion, release.Version), err
+	return gitops.NewSpec().ChartConfig(release)
 }
 
 // annotated passes nil on, so that it can stand between a call and its error.

@@ -44,6 +44,7 @@ const (
 	VCluster         Chart = "vcluster"
 	Flux             Chart = "flux2"
 	FluxOperator     Chart = "flux-operator"
+	FluxInstance     Chart = "flux-instance"
 	ArgoCD           Chart = "argo-cd"
 	Sveltos          Chart = "projectsveltos"
 	RunnerController Chart = "gha-runner-scale-set-controller"
@@ -58,7 +59,7 @@ func Identify(release corbel.Release) Chart {
 	case slices.Contains([]Chart{Cilium, RKE2Cilium, Calico, AWSVPC, Istiod, IstioCNI, Ztunnel, Traefik, AWSBalancers, Lattice, Knative}, chart),
 		slices.Contains([]Chart{LinkerdControlPlane, LinkerdCNI, LinkerdMulticluster, LinkerdCRDs, LinkerdViz}, chart),
 		slices.Contains([]Chart{EBS, EFS, FSx, MountpointS3, NFS}, chart),
-		slices.Contains([]Chart{VCluster, Flux, FluxOperator, Sveltos, RunnerController, RunnerScaleSet}, chart):
+		slices.Contains([]Chart{VCluster, Flux, FluxOperator, FluxInstance, Sveltos, RunnerController, RunnerScaleSet}, chart):
 		return chart
 	case chart == ArgoCD && !strings.Contains(fmt.Sprint(release.Source), "bitnami"): // Bitnami's has other keys.
 		return chart

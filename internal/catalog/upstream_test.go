@@ -5,6 +5,8 @@ package catalog_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +23,7 @@ func TestTablesAgreeWithUpstreamsValues(t *testing.T) {
 	require.NotEmpty(t, root, "set CORBEL_SHARED to the folder that holds upstream/")
 	for chart, minor := range map[catalog.Chart]string{
 		catalog.Cilium: "1.20", catalog.Calico: "3.32", catalog.AWSVPC: "1.23",
-		catalog.EBS: "2.64", catalog.EFS: "4.4", catalog.FSx: "1.17", catalog.MountpointS3: "2.7",
+		catalog.EBS: "2.64", catalog.EFS: "4.4", catalog.FSx: "1.17", catalog.MountpointS3: "2.7", catalog.RunnerController: "0.14",
 		catalog.LinkerdControlPlane: "2026.6", catalog.LinkerdCNI: "2026.6", catalog.LinkerdMulticluster: "2026.6",
 	} {
 		t.Run(string(chart), func(t *testing.T) {
@@ -59,4 +61,21 @@ func agree(t *testing.T, key *catalog.Key, value any) (compared int) {
 		}
 	}
 	return compared
+}
+
+// Most of the scale set's keys are only in the comments of its values.
+func TestRunnerTablesHaveTheKeysInComments(t *testing.T) {
+	topLevel := regexp.MustCompile(`(?m)^(?:# )?([a-z]\w+):(?: [\d"{[].*)?$`)
+	for _, chart := range []catalog.Chart{catalog.RunnerController, catalog.RunnerScaleSet} {
+		text, err := os.ReadFile(filepath.Join(os.Getenv("CORBEL_SHARED"), "upstream", "actions-runner-controller", "charts", string(chart), "values.yaml"))
+		require.NoError(t, err)
+		matches := topLevel.FindAllStringSubmatch(string(text), -1)
+		assert.Greater(t, len(matches), 15)
+		for _, match := range matches {
+			// The controller's values show what may go in its contexts and resources without indenting it.
+			if !slices.Contains([]string{"fsGroup", "capabilities", "runAsUser", "limits", "requests"}, match[1]) {
+				assert.NotNil(t, catalog.For(chart, "0.14").Find(match[1]), "%s: %s", chart, match[1])
+			}
+		}
+	}
 }
