@@ -106,7 +106,7 @@ func TestAgainstARealServer(t *testing.T) {
 	})
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	defer listener.Close()
+	defer func() { _ = listener.Close() }()
 	silent := variant(t, server.Kubeconfig, func(_ *clientcmdapi.Context, c *clientcmdapi.Cluster, _ *clientcmdapi.AuthInfo) {
 		c.Server = "https://" + listener.Addr().String()
 	})

@@ -77,7 +77,7 @@ func TestAPluginIsToldThatItCannotPrompt(t *testing.T) {
 }
 
 func TestAPluginThatFails(t *testing.T) {
-	for script, want := range map[string]string{
+	for script, want := range map[string]string{ //nolint:gosec // They are scripts.
 		"echo hush-hush":           "printed no ExecCredential",
 		"echo 'token: *hush-hush'": "printed no ExecCredential",
 		`echo '{"apiVersion": "hush-hush", "kind": "hush-hush"}'`: "printed no ExecCredential",

@@ -52,7 +52,7 @@ func echo(t *testing.T) v1alpha2.Cluster {
 
 // extended returns a profile with extensions, given as name and content in turn.
 func extended(name string, cluster v1alpha2.Cluster, extensions ...string) *v1alpha2.ClusterProfile {
-	for i := 0; i < len(extensions); i += 2 {
+	for i := 0; i+1 < len(extensions); i += 2 {
 		cluster.Extensions = append(cluster.Extensions, hubtest.Extension(extensions[i], extensions[i+1]))
 	}
 	return hubtest.Profile(name, "test", cluster)

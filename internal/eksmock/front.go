@@ -30,7 +30,7 @@ func (a *AWS) Front(t *testing.T, name, endpoint string, server *rest.Config) v1
 			return
 		}
 		r.Header.Del("Authorization")
-		behind.ServeHTTP(w, r) //nolint:gosec // It has one destination.
+		behind.ServeHTTP(w, r)
 	}))
 	t.Cleanup(front.Close)
 	proxy := httptest.NewServer(tunnel(front.Listener.Addr().String()))
@@ -46,12 +46,12 @@ func tunnel(to string) http.HandlerFunc {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}
-		defer far.Close()
+		defer func() { _ = far.Close() }()
 		near, _, err := http.NewResponseController(w).Hijack()
 		if err != nil {
 			return
 		}
-		defer near.Close()
+		defer func() { _ = near.Close() }()
 		_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
 		go func() { _, _ = io.Copy(far, near) }()
 		_, _ = io.Copy(near, far)
