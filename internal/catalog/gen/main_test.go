@@ -38,3 +38,17 @@ func TestKeysComeFromValuesSchemaAndTemplates(t *testing.T) {
 		assert.Equal(t, open, keys.Find(key).Open, key)
 	}
 }
+
+func TestKeysComeFromTheSchemasDefinitions(t *testing.T) {
+	keys, err := keysOf(map[string][]byte{
+		"values.yaml": []byte("{}"),
+		"values.schema.json": []byte(`{"properties": {"sync": {"$ref": "#/$defs/Sync"}}, "$defs": {"Sync": {"type": "object", "additionalProperties": false,
+			"properties": {"on": {"type": "boolean"}, "byName": {"type": "object"}, "inner": {"$ref": "#/$defs/Sync"}}}}}`),
+		"templates/config.yaml": []byte(`{{ toYaml .Values.sync }}`),
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"boolean"}, keys.Find("sync.on").Types)
+	for key, open := range map[string]bool{"sync": false, "sync.on": false, "sync.byName": true, "sync.inner": true} {
+		assert.Equal(t, open, keys.Find(key).Open, key)
+	}
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -54,6 +55,7 @@ func keysOf(files map[string][]byte) (*catalog.Key, error) {
 			}
 		}
 	}
+	addDefinitions(root, schema, tree.As[tree.Map](schema, "$defs"))
 	for _, key := range root.All() {
 		holdsNoKeys := key.Default != nil || len(key.Types) > 0 && !slices.Contains(key.Types, "object")
 		key.Open = key.Open && !holdsNoKeys
@@ -85,6 +87,25 @@ func addSchema(key *catalog.Key, schema tree.Map) {
 	key.Types, key.Enum = typesOf(schema), tree.As[[]any](schema, "enum")
 	for name, child := range tree.As[tree.Map](schema, "properties") {
 		addSchema(key.Ensure(name), tree.As[tree.Map](child))
+	}
+}
+
+// addDefinitions follows the properties that refer to a definition, as all of vCluster's do.
+// Each is followed once on a path, since one may refer to itself.
+func addDefinitions(key *catalog.Key, schema, definitions tree.Map) {
+	for name, child := range tree.As[tree.Map](schema, "properties") {
+		target := strings.TrimPrefix(tree.As[string](child, "$ref"), "#/$defs/")
+		if definition := tree.As[tree.Map](definitions, target); definition != nil {
+			rest := maps.Clone(definitions)
+			delete(rest, target)
+			addSchema(key.Ensure(name), definition)
+			addDefinitions(key.Ensure(name), definition, rest)
+			if definition["additionalProperties"] == false {
+				key.Ensure(name).Open = false // Helm refuses other keys, whatever a template does with the whole.
+			}
+		} else if schema["additionalProperties"] == false && tree.As[tree.Map](child, "properties") == nil && definitions != nil {
+			key.Ensure(name).Open = true // A map, unless its type says otherwise.
+		}
 	}
 }
 
