@@ -70,8 +70,8 @@ func (n *Network) portsOf(w *workload.Workload) (ports []Port) {
 // of all. The ports are those that a container, a Service or a declared flow names.
 // Waypoints are hops, and not ends. Its size is the square of the workloads' number.
 func (n *Network) Matrix(namespaces ...string) Matrix {
-	index, matrix := mesh.WorkloadsOf(n.in), Matrix{Workloads: []corbel.Workload{}}
-	for name, w := range index.ByName {
+	index, matrix := n.workloads(), Matrix{Workloads: []corbel.Workload{}}
+	for name, w := range index {
 		if (len(namespaces) == 0 || slices.Contains(namespaces, name.Namespace)) && mesh.InIstio(n.in, w).Proxy != mesh.Waypoint {
 			matrix.Workloads = append(matrix.Workloads, name)
 		}
@@ -81,14 +81,14 @@ func (n *Network) Matrix(namespaces ...string) Matrix {
 	})
 	ports := make([][]Port, len(matrix.Workloads))
 	for i, name := range matrix.Workloads {
-		ports[i] = n.portsOf(index.ByName[name])
+		ports[i] = n.portsOf(index[name])
 	}
 	rows := make([][]Cell, len(matrix.Workloads))
 	parallel.Each(len(rows), func(i int) {
 		for j, to := range matrix.Workloads {
 			for _, port := range ports[j] {
 				if from := matrix.Workloads[i]; i != j {
-					allowed := reach.Follow(n.in, reach.Call{From: index.ByName[from], To: index.ByName[to], Protocol: port.Protocol, Port: port.Number}).Allowed
+					allowed := reach.Follow(n.in, reach.Call{From: index[from], To: index[to], Protocol: port.Protocol, Port: port.Number}).Allowed
 					rows[i] = append(rows[i], Cell{From: from, To: to, Port: port, Allowed: decided(allowed), Lacks: allowed.Lacks()})
 				}
 			}

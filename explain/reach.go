@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,16 +16,23 @@ import (
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/model/reach"
 	"github.com/corbel-sdk/corbel/internal/model/service"
+	"github.com/corbel-sdk/corbel/internal/model/vcluster"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/nearest"
 )
 
+// APIServer is the Host of a call to the cluster's own API server. The port is the
+// server's, such as 6443, and not its Service's.
+const APIServer = "kubernetes.default.svc"
+
 // A Call is a connection from one workload to a port of another.
 type Call struct {
 	// From is zero for a caller outside the cluster. The proxies of one of Istio's
-	// Gateways go by their Deployment's name, "NAME-istio".
+	// Gateways go by their Deployment's name, "NAME-istio". A release of vCluster has
+	// "NAME" for its control plane, "NAME-etcd", "NAME-coredns", and "NAME-workloads"
+	// for any pod of its tenant's.
 	From corbel.Workload
-	// To or Host is required. Host is a DNS name outside the cluster.
+	// To or Host is required. Host is a DNS name outside the cluster, or [APIServer].
 	To   corbel.Workload
 	Host string
 	// Port is the one that To's pods listen on, not their Service's. It is required.
@@ -96,6 +104,10 @@ func (n *Network) Reach(call Call) (Verdict, error) {
 		From: from, To: to, Host: call.Host, Protocol: call.Protocol, Port: call.Port, Request: netpol.Request{Method: call.Method, Path: call.Path},
 	})
 	verdict := Verdict{Allowed: decided(result.Allowed), Lacks: result.Allowed.Lacks(), Steps: []Step{}, Notes: n.portNotes(to, call)}
+	if from != nil && from.Pod.Labels[vcluster.ManagedBy] != "" && reach.IsAPIServer(call.Host) {
+		own := corbel.Workload{Namespace: from.Namespace.Name, Name: from.Pod.Labels[vcluster.ManagedBy]}
+		verdict.Notes = append(verdict.Notes, fmt.Sprintf("this is the host's API server; the tenant's own is %s:%d", own, vcluster.APIPort))
+	}
 	for _, s := range result.Steps {
 		verdict.Steps = append(verdict.Steps, stepOf(s))
 	}
@@ -122,15 +134,32 @@ func (c Call) validate() error {
 	return errors.Join(errs...)
 }
 
+type byName map[corbel.Workload]*workload.Workload
+
+// workloads returns the input's, and those that its virtual clusters will run.
+func (n *Network) workloads() byName {
+	return rule.Shared(n.in, func(in *rule.Input) byName {
+		all := byName{}
+		for _, tenant := range vcluster.Of(in) {
+			for _, w := range tenant.Pods() {
+				all[mesh.NameOf(w)] = w
+			}
+		}
+		maps.Copy(all, mesh.WorkloadsOf(in).ByName)
+		return all
+	})
+}
+
 func (n *Network) find(name corbel.Workload) (*workload.Workload, error) {
-	workloads := mesh.WorkloadsOf(n.in)
-	if w := workloads.ByName[name]; w != nil || name == (corbel.Workload{}) {
+	workloads := n.workloads()
+	if w := workloads[name]; w != nil || name == (corbel.Workload{}) {
 		return w, nil
 	}
 	var names []string
-	for _, w := range workloads.All {
-		names = append(names, mesh.NameOf(w).String())
+	for other := range workloads {
+		names = append(names, other.String())
 	}
+	slices.Sort(names)
 	if like, found := nearest.Word(name.String(), names); found {
 		return nil, fmt.Errorf("the input has no workload %s; did you mean %s?", name, like)
 	}

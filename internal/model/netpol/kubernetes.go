@@ -11,6 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
+	"github.com/corbel-sdk/corbel/internal/model/vcluster"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -24,24 +25,38 @@ func types(spec tree.Map, field string, otherwise [2]bool) [2]bool {
 
 func readNetworkPolicies(in *rule.Input, e engine) (policies []*Policy) {
 	for _, object := range in.Objects(schema.GroupKind{Group: networkingv1.GroupName, Kind: string(Kubernetes)}) {
-		spec := tree.As[tree.Map](object.Object, "spec")
-		p := &Policy{
-			Object: object, Path: "spec", Dialect: Kubernetes, tier: defaultTier, order: networkPolicyOrder,
-			Subject:  match.And(inNamespaceOf(object), selector(spec, match.Own.Key, "podSelector")),
-			Isolates: types(spec, "policyTypes", [2]bool{true, len(list(spec, "egress")) > 0}),
-		}
-		for _, direction := range Directions {
-			for i, entry := range list(spec, direction.String()) {
-				// Cilium heeds the rules of a direction that is not listed.
-				if path := item("spec", direction.String(), i); p.Isolates[direction] || e.cilium {
-					p.Isolates[direction] = true
-					p.add(direction, path, networkRule(object, path, entry, direction))
-				}
+		policies = append(policies, readNetworkPolicy(object, e))
+	}
+	for _, tenant := range vcluster.Of(in) {
+		objects, made := tenant.Policies()
+		for _, object := range objects {
+			p := readNetworkPolicy(object, e)
+			if made != match.Yes {
+				p.Subject = match.And(p.Subject, match.Always(made))
 			}
+			policies = append(policies, p)
 		}
-		policies = append(policies, p)
 	}
 	return policies
+}
+
+func readNetworkPolicy(object corbel.Object, e engine) *Policy {
+	spec := tree.As[tree.Map](object.Object, "spec")
+	p := &Policy{
+		Object: object, Path: "spec", Dialect: Kubernetes, tier: defaultTier, order: networkPolicyOrder,
+		Subject:  match.And(inNamespaceOf(object), selector(spec, match.Own.Key, "podSelector")),
+		Isolates: types(spec, "policyTypes", [2]bool{true, len(list(spec, "egress")) > 0}),
+	}
+	for _, direction := range Directions {
+		for i, entry := range list(spec, direction.String()) {
+			// Cilium heeds the rules of a direction that is not listed.
+			if path := item("spec", direction.String(), i); p.Isolates[direction] || e.cilium {
+				p.Isolates[direction] = true
+				p.add(direction, path, networkRule(object, path, entry, direction))
+			}
+		}
+	}
+	return p
 }
 
 func networkRule(object corbel.Object, path corbel.Path, entry any, direction Direction) (r Rule) {

@@ -137,7 +137,7 @@ func (j *journey) bypass() {
 }
 
 func (j *journey) egress() {
-	if j.from.Proxy != mesh.Sidecar {
+	if j.from.Proxy != mesh.Sidecar || IsAPIServer(j.Host) {
 		return
 	}
 	at, closed := mesh.ClosedEgress(j.in, j.From)
@@ -175,10 +175,18 @@ func locate(object corbel.Object, path corbel.Path) rule.Location {
 }
 
 func (j *journey) endpoint(w *workload.Workload, host string) netpol.Endpoint {
-	if w == nil {
-		return netpol.Endpoint{Role: netpol.Outside, Name: host}
+	switch {
+	case w != nil:
+		return mesh.PodOf(j.in, w)
+	case IsAPIServer(host):
+		return netpol.Endpoint{Role: netpol.APIServer}
 	}
-	return mesh.PodOf(j.in, w)
+	return netpol.Endpoint{Role: netpol.Outside, Name: host}
+}
+
+// IsAPIServer reports whether a host is one of the names of the cluster's own API server.
+func IsAPIServer(host string) bool {
+	return host == "kubernetes.default" || host == "kubernetes.default.svc" || host == "kubernetes.default.svc.cluster.local"
 }
 
 func name(w *workload.Workload) string {
