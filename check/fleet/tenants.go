@@ -1,5 +1,18 @@
 package fleet
 
-import "github.com/corbel-sdk/corbel/check/rule"
+import (
+	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/model/vcluster"
+)
 
-func tenantRules() []rule.Rule { return nil }
+func tenantRules() []rule.Rule {
+	return []rule.Rule{vclusterLicence, vclusterHAStore, vclusterRoutePatches, vclusterHostRestricted, vclusterAPIEgress, vclusterUnisolated, tenantPoolOverlap}
+}
+
+func eachTenant(judge func(*rule.Pass, vcluster.Tenant)) func(*rule.Pass) {
+	return func(p *rule.Pass) {
+		for _, tenant := range vcluster.Of(p.Input) {
+			judge(p, tenant)
+		}
+	}
+}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/cni/cilium"
+	"github.com/corbel-sdk/corbel/fleet/vcluster"
 )
 
 // lab is one server and two agents, started with "cni: cilium" and "disable-kube-proxy: true".
@@ -27,6 +29,8 @@ func lab(pods cilium.Addresses) (corbel.Cluster, cilium.Install) {
 	}
 }
 
-func virtualCluster(namespace string) corbel.Release {
-	return corbel.Release{Name: namespace, Namespace: namespace, Chart: "vcluster", Version: "0.36.1", Source: corbel.Repository("https://charts.loft.sh")}
+// virtualCluster leaves its pools to the caller, and lets in the proxy of Cilium's Gateways.
+func virtualCluster(name string) vcluster.Tenant {
+	proxy := cni.Rule{Peers: []cni.Peer{cilium.GatewayProxy}, Ports: []cni.Port{cni.TCP(80)}}
+	return vcluster.Tenant{Name: name, Version: "0.36.1", Isolation: vcluster.Closed{Ingress: []cni.Rule{proxy}}}
 }

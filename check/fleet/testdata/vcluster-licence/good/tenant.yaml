@@ -1,0 +1,25 @@
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: team-a, namespace: team-a}
+spec:
+  interval: 30m
+  chart:
+    spec:
+      chart: vcluster
+      version: 0.36.1
+      sourceRef: {kind: HelmRepository, name: loft, namespace: flux-system}
+  values:
+    controlPlane:
+      statefulSet:
+        annotations:
+          corbel.dev/vcluster-plan: dev
+      backingStore:
+        etcd:
+          embedded: {enabled: true}
+    integrations:
+      certManager: {enabled: true}
+---
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: HelmRepository
+metadata: {name: loft, namespace: flux-system}
+spec: {interval: 24h, url: "https://charts.loft.sh"}
