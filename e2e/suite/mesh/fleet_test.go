@@ -78,15 +78,15 @@ func inventoryOn(t *testing.T) access.Profiles {
 	t.Helper()
 	hubtest.Install(t, hub.admin(), "v1alpha1", "v1alpha2")
 	require.NoError(t, hub.resources("").Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: inventory}}))
-	const byToken, byKubeconfig = `{"clusterName":%q}`, `{"name":%q,"key":"value"}`
-	register(t, spoke.cluster.Name, spoke.admin().Host, spoke.admin().CAData, "token", issueToken(t), byToken)
+	const plain, byKubeconfig = `{"clusterName":%q}`, `{"name":%q,"key":"value"}`
+	register(t, spoke.cluster.Name, spoke.admin().Host, spoke.admin().CAData, "token", issueToken(t), plain)
 	kubeconfig, err := os.ReadFile(hub.config.KubeconfigFile())
 	require.NoError(t, err)
 	register(t, hub.cluster.Name, hub.admin().Host, hub.admin().CAData, "value", string(kubeconfig), byKubeconfig)
 	for _, name := range []string{"silent", "closed"} {
 		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 		require.NoError(t, err)
-		register(t, name, "https://"+listener.Addr().String(), spoke.admin().CAData, "token", "unused", byToken)
+		register(t, name, "https://"+listener.Addr().String(), spoke.admin().CAData, "token", "unused", plain)
 		if name == "closed" {
 			require.NoError(t, listener.Close())
 		}
