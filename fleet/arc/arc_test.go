@@ -32,7 +32,7 @@ func TestMistakes(t *testing.T) {
 		Version: version, Name: "a-name-of-forty-six-characters-is-one-too-long", URL: "https://github.com/", Min: 2, Max: 1,
 		Containers: arc.Pods{}, ControllerAccount: types.NamespacedName{Name: "a"},
 	}))
-	controller, own := arc.Controller{Version: version}, corbel.Values{"flags": tree.Map{"excludeLabelPropagationPrefixes": []string{"a"}}}
+	controller, own := arc.Controller{Version: version}, corbel.Values{"flags": corbel.Values{"excludeLabelPropagationPrefixes": []string{"team"}}}
 	for want, blocks := range map[string][]corbel.Block{
 		"cannot look for the controller":  {throughArgo},
 		"watches only other":              {direct, arc.Controller{Version: version, Watch: "other"}},

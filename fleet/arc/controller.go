@@ -153,7 +153,7 @@ func (c Controller) excludeTracking(s *corbel.Scope, release corbel.Release) []c
 	if len(prefixes) == len(stated) {
 		return nil
 	}
-	if _, raw := c.Values.Get(exclusionKey); !raw {
+	if !gitops.States(c.Values, exclusionKey) {
 		delete(tree.As[tree.Map](release.Values["flags"]), "excludeLabelPropagationPrefixes")
 	}
 	return []corbel.Adaptation{corbel.Derive(exclusionKey, prefixes, cause)}

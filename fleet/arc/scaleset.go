@@ -126,7 +126,7 @@ func (r ScaleSet) Declare(d *corbel.Declaration) {
 func (r ScaleSet) Render(s *corbel.Scope) error {
 	var adaptations []corbel.Adaptation
 	mirror := s.Mirror()
-	if _, raw := r.Values.Get("template.spec.containers"); mirror.Registry != "" && !raw {
+	if mirror.Registry != "" && !gitops.States(r.Values, "template.spec.containers") {
 		r.Image = mirror.Image(cmp.Or(r.Image, runnerImage))
 		adaptations = append(adaptations, corbel.Computed("template.spec.containers[0].image", r.Image, mirror.Cause()))
 	}

@@ -15,7 +15,10 @@ import (
 	"github.com/corbel-sdk/corbel/need"
 )
 
-const defaultNamespace = "argocd"
+const (
+	defaultNamespace = "argocd"
+	healthKey        = corbel.Path("configs.cm[" + gitops.ApplicationHealthKey + "]")
+)
 
 // Installed is the need for Argo CD. List it in Cluster.Provided to describe one that no block installs.
 type Installed struct {
@@ -64,7 +67,7 @@ func (a Install) Release() (corbel.Release, error) {
 		errs.OneHost(field.NewPath("Host"), a.Host)
 	}
 	v := fit.Values{}
-	v.Set(corbel.Path(tree.Join("configs", "cm", gitops.ApplicationHealthKey)), gitops.ApplicationHealth)
+	v.Set(healthKey, gitops.ApplicationHealth)
 	v.Optional("global.domain", a.Host)
 	release, err := corbel.Release{
 		Name: cmp.Or(a.Name, "argocd"), Namespace: cmp.Or(a.Namespace, defaultNamespace), Chart: string(catalog.ArgoCD), Version: a.Version,
@@ -89,7 +92,7 @@ func (a Install) Render(s *corbel.Scope) error {
 	if err != nil {
 		return err
 	}
-	if _, stated := a.Values.Get(corbel.Path(tree.Join("configs", "cm", gitops.ApplicationHealthKey))); s.External() && !stated {
+	if s.External() && !gitops.States(a.Values, healthKey) {
 		delete(tree.As[tree.Map](tree.Map(release.Values), "configs", "cm"), gitops.ApplicationHealthKey) // Its owner may not have set it.
 	}
 	var adaptations []corbel.Adaptation

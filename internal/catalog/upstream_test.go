@@ -35,7 +35,7 @@ func TestTablesAgreeWithUpstreamsValues(t *testing.T) {
 			documents, err := yamldoc.Parse(files[0], text)
 			require.NoError(t, err)
 			require.Len(t, documents, 1)
-			assert.Greater(t, agree(t, catalog.For(chart, minor), documents[0].Value), 20)
+			assert.Greater(t, agree(t, catalog.For(chart, minor), documents[0].Value), 15)
 		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
 // Release returns a copy of the release that a block has in a field, and notes what is wrong with it.
@@ -23,6 +24,13 @@ func (s Spec) Published(at *field.Path, r corbel.Release) corbel.Release {
 		s.Invalid(at.Child("Source"), field.OmitValueType{}, "%v", err)
 	}
 	return s.Release(at, r)
+}
+
+// States reports whether raw values set a key, in whatever Go types they are nested.
+func States(values corbel.Values, key corbel.Path) bool {
+	plain, _ := tree.MapFrom(values)
+	_, found := tree.Get(plain, tree.Split(key)...)
+	return found
 }
 
 // Mirrored points a release at the mirror's copy of its chart. Render does so
