@@ -4,6 +4,7 @@ metadata: {name: gateway-helm, namespace: envoy-gateway-system}
 spec:
   chart:
     spec: {chart: gateway-helm, version: v1.9.1}
+  upgrade: {crds: CreateReplace}
   values:
     config:
       envoyGateway:

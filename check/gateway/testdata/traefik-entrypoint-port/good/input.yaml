@@ -12,6 +12,7 @@ metadata: {name: traefik, namespace: traefik}
 spec:
   chart:
     spec: {chart: traefik, version: 41.3.0}
+  upgrade: {crds: CreateReplace}
   values:
     providers:
       kubernetesGateway: {enabled: true}

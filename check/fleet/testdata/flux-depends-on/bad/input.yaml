@@ -1,0 +1,29 @@
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: controllers, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  sourceRef: {kind: OCIRepository, name: platform}
+  dependsOn:
+    - name: apps
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: configs, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  sourceRef: {kind: OCIRepository, name: platform}
+  dependsOn:
+    - name: controllers
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  sourceRef: {kind: OCIRepository, name: platform}
+  dependsOn:
+    - name: configs
