@@ -101,6 +101,8 @@ type Unknown struct {
 	// values laid over others that cannot be seen, as with Flux's valuesFrom.
 	UnlessSet bool   `json:"unlessSet,omitempty"`
 	Why       string `json:"why"`
+	// Undefined is a variable in the field that an engine must fill in, and that nothing defines.
+	Undefined string `json:"undefined,omitempty"`
 }
 
 // Deferred names a value that exists only at run time, such as a token or an

@@ -149,9 +149,7 @@ func run(b *corbel.Bundle, options Options, peers *rule.Peers, each func(count i
 	if options.Platform != nil {
 		findings = involving(b, findings)
 	}
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Line, b.At.Line), a.At.Ref.Compare(b.At.Ref))
-	})
+	sortFindings(findings)
 	silences := silencesOf(in, options.Silences)
 	for _, finding := range findings {
 		if reason := silences.reasonFor(finding); reason != "" {
@@ -168,5 +166,7 @@ func (r *Report) noteMissing(fact, ruleID string) {
 	if i < 0 {
 		i, r.MissingFacts = len(r.MissingFacts), append(r.MissingFacts, MissingFact{Fact: fact})
 	}
-	r.MissingFacts[i].Rules = append(r.MissingFacts[i].Rules, ruleID)
+	if !slices.Contains(r.MissingFacts[i].Rules, ruleID) {
+		r.MissingFacts[i].Rules = append(r.MissingFacts[i].Rules, ruleID)
+	}
 }

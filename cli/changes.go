@@ -26,11 +26,19 @@ var actions = []struct {
 
 // result prints what changes or is not ready, then a count of everything.
 func (p *printer) result(op operation, result *deploy.Result) {
-	for _, change := range result.Changes {
-		if change.Action != deploy.Unchanged || change.Reason != "" || len(change.PendingRestarts) > 0 {
-			p.change(change, "", !op.writes)
-		}
+	for _, change := range notable(result) {
+		p.change(change, "", !op.writes)
 	}
+	p.linef("%s %s.", p.paint(bold, strings.ToUpper(op.name[:1])+op.name[1:]+":"), tallies(op, result))
+}
+
+func notable(result *deploy.Result) []deploy.Change {
+	return slices.DeleteFunc(slices.Clone(result.Changes), func(c deploy.Change) bool {
+		return c.Action == deploy.Unchanged && c.Reason == "" && len(c.PendingRestarts) == 0
+	})
+}
+
+func tallies(op operation, result *deploy.Result) string {
 	var counts []string
 	tally := func(label string, matches func(deploy.Change) bool) {
 		if n := len(slices.DeleteFunc(slices.Clone(result.Changes), func(c deploy.Change) bool { return !matches(c) })); n > 0 {
@@ -48,9 +56,9 @@ func (p *printer) result(op operation, result *deploy.Result) {
 		tally(string(state), func(c deploy.Change) bool { return c.State == state })
 	}
 	if len(counts) == 0 {
-		counts = []string{"nothing to do"}
+		return "nothing to do"
 	}
-	p.linef("%s %s.", p.paint(bold, strings.ToUpper(op.name[:1])+op.name[1:]+":"), strings.Join(counts, ", "))
+	return strings.Join(counts, ", ")
 }
 
 func (p *printer) headline(change deploy.Change) string {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +14,9 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check"
 	"github.com/corbel-sdk/corbel/deploy"
+	"github.com/corbel-sdk/corbel/fleet/access"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/manifest"
 )
 
 // checkFlags are shared by every command that checks.
@@ -33,21 +37,73 @@ func (f *checkFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.complete, "complete", false, "the input is the whole cluster, so what it lacks is an error")
 }
 
-func (s *session) checkOptions(f checkFlags) (check.Options, error) {
-	options := check.Options{Rules: s.allRules(), Complete: f.complete}
-	crds, errCRDs := s.readOptional("crds", f.crds)
-	if crds != nil {
-		options.CRDs = crds.Objects
-		if !slices.ContainsFunc(crds.Objects, func(o corbel.Object) bool { return o.Ref().GroupKind() == gvk.CRD }) {
-			errCRDs = errors.New("--crds: no CustomResourceDefinition is there")
+func (s *session) registerProviderFile(flags *pflag.FlagSet) {
+	flags.StringVar(&s.providerFile, "clusterprofile-provider-file", "", "the `FILE` of access providers for ClusterProfiles; --context is then the hub's")
+}
+
+// checking is what the flags say of a check.
+type checking struct {
+	check.Options
+	platform, previous input
+}
+
+// of returns the options for one cluster of an input.
+func (c checking) of(in input, cluster manifest.Cluster) check.Options {
+	counterpart := func(other input) *corbel.Bundle {
+		for _, candidate := range other.clusters {
+			if len(other.clusters) == 1 && len(in.clusters) == 1 || candidate.Name == cluster.Name ||
+				cluster.Bundle.Facts.Name != "" && candidate.Bundle.Facts.Name == cluster.Bundle.Facts.Name {
+				return candidate.Bundle
+			}
 		}
+		return nil
+	}
+	options := c.Options
+	options.Platform, options.Previous = cmp.Or(c.Platform, counterpart(c.platform)), counterpart(c.previous)
+	options.Peers = slices.Concat(c.Peers, in.others)
+	return options
+}
+
+// run takes clusters for peers only if they state their names. Two overlays of one base may share a mesh's ID and no mesh.
+func (c checking) run(in input) check.Report {
+	named := slices.DeleteFunc(in.bundles(), func(b *corbel.Bundle) bool { return b.Facts.Name == "" })
+	reports := map[string]check.Report{}
+	if len(named) > 1 && len(named) == len(in.clusters) && len(c.previous.clusters) == 0 && len(c.platform.clusters) < 2 {
+		for i, report := range check.RunAll(named, c.of(in, in.clusters[0])) {
+			reports[in.clusters[i].Name] = report
+		}
+		return check.Merge(reports)
+	}
+	for _, cluster := range in.clusters {
+		options := c.of(in, cluster)
+		options.Peers = append(options.Peers, named...)
+		reports[cluster.Name] = check.Run(cluster.Bundle, options)
+	}
+	return check.Merge(reports)
+}
+
+func (s *session) checkOptions(f checkFlags) (checking, error) {
+	options := checking{Options: check.Options{Rules: s.allRules(), Complete: f.complete}}
+	crds, errCRDs := s.readOptional("crds", f.crds)
+	for _, b := range crds.bundles() {
+		options.CRDs = append(options.CRDs, b.Objects...)
+	}
+	if len(crds.clusters) > 0 && !slices.ContainsFunc(options.CRDs, func(o corbel.Object) bool { return o.Ref().GroupKind() == gvk.CRD }) {
+		errCRDs = errors.New("--crds: no CustomResourceDefinition is there")
 	}
 	var errPlatform, errPrevious error
-	options.Platform, errPlatform = s.readOptional("platform", f.platform)
-	options.Previous, errPrevious = s.readOptional("previous", f.previous)
-	var errPeers error
-	options.Peers, errPeers = s.peers(f.peers)
-	errs := []error{errCRDs, errPlatform, errPrevious, errPeers}
+	options.platform, errPlatform = s.readOptional("platform", f.platform)
+	options.Platform, _ = options.platform.one() // Of several, each cluster has its own.
+	options.previous, errPrevious = s.readOptional("previous", f.previous)
+	errs := []error{errCRDs, errPlatform, errPrevious}
+	for _, path := range f.peers {
+		peer, err := s.readOptional("peer", []string{path})
+		options.Peers, errs = append(options.Peers, peer.bundles()...), append(errs, err)
+	}
+	if s.providerFile != "" {
+		providers, err := access.ReadProviders(s.providerFile)
+		options.AccessProviders, errs = providers.Names(), append(errs, err)
+	}
 	for _, text := range f.ignore {
 		silence, err := check.ParseSilence(text)
 		if err != nil {
@@ -76,30 +132,30 @@ func (s *session) check() *cobra.Command {
 	command := &cobra.Command{
 		Use:   s.use("check", "[PATH... | -]"),
 		Short: "Find what will not work, offline",
-		Long:  "Find what will not work, offline. All paths together are one cluster; with none, it is the current folder.",
+		Long:  "Find what will not work, offline. All paths together are one cluster, unless a folder holds several; with no path, it is the current folder.",
 		RunE: func(command *cobra.Command, paths []string) error {
-			if len(paths) == 0 && len(s.Clusters) == 0 {
+			if len(paths) == 0 && !s.describesOwn() {
 				paths = []string{"."}
 			}
 			options, err := s.checkOptions(flags)
 			if err != nil {
 				return err
 			}
-			in, unreadable := s.load(paths)
-			if in.Bundle == nil {
+			in, unreadable := s.loadAll(paths)
+			if len(in.clusters) == 0 {
 				return unreadable
 			}
 			if vendor != "" {
-				crds, err := deploy.CRDs(command.Context(), in.Bundle, vendor)
+				crds, err := vendoredCRDs(command.Context(), in, vendor)
 				if err != nil {
 					return err
 				}
 				options.CRDs = append(crds, options.CRDs...)
 			}
-			report := check.Run(in.Bundle, options)
+			report := options.run(in)
 
 			var threshold check.Severity
-			if err := errors.Join(unreadable, s.printReport(output.value, report, in.passedOver), threshold.UnmarshalText([]byte(failOn.value))); err != nil {
+			if err := errors.Join(unreadable, s.printReport(output.value, report, in), threshold.UnmarshalText([]byte(failOn.value))); err != nil {
 				return err
 			}
 			if len(report.AtLeast(threshold)) > 0 {
@@ -109,26 +165,48 @@ func (s *session) check() *cobra.Command {
 		},
 	}
 	flags.register(command.Flags())
+	s.registerProviderFile(command.Flags())
 	command.Flags().StringVar(&vendor, "vendor", "", "a vendor `DIR` whose charts and manifests supply CRDs")
 	command.Flags().VarP(output, "output", "o", "the form of the report")
 	command.Flags().Var(failOn, "fail-on", "the least severity that makes the exit status 1")
 	return command
 }
 
-func (s *session) printReport(form string, report check.Report, passedOver int) error {
+// vendoredCRDs opens each chart and manifest once, however many clusters have it.
+func vendoredCRDs(ctx context.Context, in input, vendor string) (crds []corbel.Object, err error) {
+	opened := map[string]bool{}
+	for _, b := range in.bundles() {
+		known := len(opened)
+		for _, r := range b.Releases {
+			opened[r.Chart+" "+r.Version] = true
+		}
+		for _, m := range b.Manifests {
+			opened[fmt.Sprint(m.Source)] = true
+		}
+		if len(opened) > known {
+			more, err := deploy.CRDs(ctx, b, vendor)
+			if crds = append(crds, more...); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return crds, nil
+}
+
+func (s *session) printReport(form string, report check.Report, in input) error {
 	switch form {
 	case "json":
 		return s.out.json(struct {
 			check.Report
 			PassedOver int `json:"passedOver,omitempty"`
-		}{report, passedOver})
+		}{report, in.passedOver})
 	case "sarif":
 		return s.out.json(sarifOf(report, s.allRules()))
 	case "github":
 		s.out.annotations(report.Findings)
 	default:
 		s.out.findings(report.Findings)
-		s.out.summary(report, passedOver)
+		s.out.summary(report, in)
 	}
 	return nil
 }

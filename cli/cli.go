@@ -22,6 +22,8 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check"
+	"github.com/corbel-sdk/corbel/fleet"
+	"github.com/corbel-sdk/corbel/fleet/access"
 )
 
 // Main runs the command line and exits. With no clusters, commands read paths.
@@ -31,6 +33,11 @@ func Main(clusters ...corbel.Cluster) { App{Clusters: clusters}.Main() }
 type App struct {
 	// Clusters take the place of paths. With several, --cluster picks one.
 	Clusters []corbel.Cluster
+	// Fleet takes the place of Clusters. A command that can then works on all of it, unless
+	// --cluster or --selector say otherwise, and apply goes wave by wave.
+	Fleet fleet.Fleet
+	// Access finds the fleet's credentials. Nil means the kubeconfig's context of each cluster's name.
+	Access access.Source
 	// Rules are run beside the built-in ones.
 	Rules []check.Rule
 	// Stdin, Stdout and Stderr are the process's own if nil.
@@ -94,7 +101,8 @@ func (f failed) Error() string {
 type session struct {
 	App
 	out, progress *printer
-	cluster       string
+	// These flags are shared by several commands.
+	cluster, selector, providerFile string
 }
 
 func (s *session) root() *cobra.Command {
@@ -104,9 +112,12 @@ func (s *session) root() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	if len(s.Clusters) > 0 {
+	if s.describesOwn() {
 		root.Use = filepath.Base(os.Args[0])
-		root.PersistentFlags().StringVar(&s.cluster, "cluster", "", "the `NAME` of the cluster, if the program has several")
+	}
+	root.PersistentFlags().StringVar(&s.cluster, "cluster", "", "the `NAME` of the cluster, if there are several")
+	if s.hasFleet() {
+		root.PersistentFlags().StringVarP(&s.selector, "selector", "l", "", "only the clusters with these `LABELS`, such as env=prod")
 	}
 	root.SetIn(s.Stdin)
 	root.SetOut(s.Stdout)
@@ -122,7 +133,7 @@ func (s *session) root() *cobra.Command {
 
 // use writes a command's usage line, with paths only if it takes them.
 func (s *session) use(name, paths string) string {
-	if len(s.Clusters) > 0 {
+	if s.describesOwn() {
 		return name
 	}
 	return name + " " + paths

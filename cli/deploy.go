@@ -15,23 +15,27 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check"
 	"github.com/corbel-sdk/corbel/deploy"
+	"github.com/corbel-sdk/corbel/fleet"
+	"github.com/corbel-sdk/corbel/fleet/rollout"
 )
 
 // An operation is one of the commands that talk to a cluster.
 type operation struct {
 	name, short string
 	run         func(context.Context, *rest.Config, *corbel.Bundle, deploy.Options) (*deploy.Result, error)
-	writes      bool
+	// roll is run for a fleet. It is nil for an operation that takes one cluster at a time.
+	roll   func(context.Context, fleet.Fleet, rollout.Options) (*rollout.Result, error)
+	writes bool
 	// flags registers what it takes besides the flags that all do.
 	flags func(*deployFlags, *pflag.FlagSet)
 }
 
 func (s *session) deployCommands() []*cobra.Command {
 	return []*cobra.Command{
-		s.deploy(operation{"plan", "Show what apply would change", deploy.Plan, false, (*deployFlags).forApply}),
-		s.deploy(operation{"apply", "Install the bundle, in order", deploy.Apply, true, (*deployFlags).forApply}),
-		s.deploy(operation{"status", "Show drift and readiness", deploy.Status, false, (*deployFlags).forPeers}),
-		s.deploy(operation{"delete", "Remove what was applied, apart from what is retained", deploy.Delete, true, (*deployFlags).forDelete}),
+		s.deploy(operation{"plan", "Show what apply would change", deploy.Plan, rollout.Plan, false, (*deployFlags).forApply}),
+		s.deploy(operation{"apply", "Install the bundle, in order", deploy.Apply, rollout.Apply, true, (*deployFlags).forApply}),
+		s.deploy(operation{"status", "Show drift and readiness", deploy.Status, rollout.Status, false, (*deployFlags).forPeers}),
+		s.deploy(operation{"delete", "Remove what was applied, apart from what is retained", deploy.Delete, nil, true, (*deployFlags).forDelete}),
 	}
 }
 
@@ -40,6 +44,7 @@ type deployFlags struct {
 	kubeconfig, context string
 	peerContexts        []string
 	check               checkFlags
+	fleet               fleetFlags
 	output              *choice
 	dryRun              bool
 }
@@ -111,29 +116,45 @@ func (f *deployFlags) restConfig(name string) (*rest.Config, error) {
 	return config, nil
 }
 
+func (s *session) configFor(ctx context.Context, b *corbel.Bundle, flags *deployFlags) (*rest.Config, error) {
+	if !s.hasFleet() {
+		return flags.restConfig(flags.context)
+	}
+	source, err := s.accessOf(flags)
+	if err != nil || b == nil {
+		return nil, err
+	}
+	return source.Config(ctx, b.Facts.Name)
+}
+
 func (s *session) deploy(op operation) *cobra.Command {
 	flags := deployFlags{output: choiceOf("text", "json")}
 	command := &cobra.Command{
 		Use:   s.use(op.name, "PATH..."),
 		Short: op.short,
 		RunE: func(command *cobra.Command, paths []string) error {
-			in, errInput := s.load(paths)
-			config, errConfig := flags.restConfig(flags.context)
+			ctx := s.interruptible(command.Context())
+			if s.hasFleet() && op.roll != nil && len(paths) == 0 {
+				return s.roll(ctx, op, &flags)
+			}
+			in, errInput := s.loadAll(paths)
+			bundle, errSeveral := in.one()
+			config, errConfig := s.configFor(ctx, bundle, &flags)
 			peers, errPeers := flags.peers()
 			options, errOptions := s.checkOptions(flags.check)
-			if err := errors.Join(errInput, errConfig, errPeers, errOptions); err != nil {
+			if err := errors.Join(errInput, errSeveral, errConfig, errPeers, errOptions); err != nil {
 				return err
 			}
 			if flags.dryRun {
 				op.run, op.writes = deploy.PlanDelete, false
 			}
 			display := newDisplay(s.progress)
-			flags.Check, flags.Peers, flags.OnEvent = options, peers, display.handle
-			result, err := op.run(s.interruptible(command.Context()), config, in.Bundle, flags.Options)
+			flags.Check, flags.Peers, flags.OnEvent = options.of(in, in.clusters[0]), peers, display.handle
+			result, err := op.run(ctx, config, bundle, flags.Options)
 			display.clear()
 
 			s.progress.findings(result.Check.AtLeast(check.Warning))
-			if files := len(in.NodeFiles); files > 0 && (op.name == "plan" || op.name == "apply") {
+			if files := len(bundle.NodeFiles); files > 0 && (op.name == "plan" || op.name == "apply") {
 				s.progress.line("not applied: " + count(files, "file") + " for the nodes, which render --out writes")
 			}
 			if flags.output.value == "json" {
@@ -150,5 +171,9 @@ func (s *session) deploy(op operation) *cobra.Command {
 	}
 	flags.forAll(command.Flags())
 	op.flags(&flags, command.Flags())
+	if s.hasFleet() {
+		flags.fleet.register(command.Flags())
+		s.registerProviderFile(command.Flags())
+	}
 	return command
 }

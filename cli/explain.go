@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/explain"
 )
 
@@ -33,9 +34,9 @@ func (f *explainFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.options.Complete, "complete", false, "the input is the whole cluster, so what it lacks does not exist")
 }
 
-func (s *session) loadToExplain(f explainFlags) (input, error) {
-	if len(f.paths)+len(s.Clusters) == 0 {
-		return input{}, errors.New("name the files with -f")
+func (s *session) loadToExplain(f explainFlags) (*corbel.Bundle, error) {
+	if len(f.paths) == 0 && !s.describesOwn() {
+		return nil, errors.New("name the files with -f")
 	}
 	return s.load(f.paths)
 }
@@ -58,11 +59,11 @@ func (s *session) explainRequest() *cobra.Command {
 				}
 				query.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
 			}
-			in, err := s.loadToExplain(shared)
+			bundle, err := s.loadToExplain(shared)
 			if err != nil {
 				return err
 			}
-			answer, err := explain.NewRouter(in.Bundle, shared.options).Request(query)
+			answer, err := explain.NewRouter(bundle, shared.options).Request(query)
 			switch {
 			case err != nil:
 				return err

@@ -21,7 +21,7 @@ func (p *printer) findings(findings []check.Finding) {
 		p.linef("%s: %s", p.paint(tone, fmt.Sprintf("%s[%s]", f.Severity, f.Rule)), p.paint(bold, f.Message))
 		p.linef("  %s %s", p.paint(blue, "-->"), place(f.At))
 		p.excerpt(f.At, tone)
-		for _, part := range [][2]string{{"why", f.Why}, {"fix", f.Fix}} {
+		for _, part := range [][2]string{{"for", listed(f.Clusters, 5)}, {"why", f.Why}, {"fix", f.Fix}} {
 			if part[1] != "" {
 				p.linef("  %s %s", p.paint(bold, part[0]+":"), safe(part[1]))
 			}
@@ -72,7 +72,7 @@ func (p *printer) excerpt(at rule.Location, tone colour) {
 		p.paint(tone, strings.Repeat("^", width(strings.TrimRight(marked, " ")))))
 }
 
-func (p *printer) summary(report check.Report, passedOver int) {
+func (p *printer) summary(report check.Report, in input) {
 	errors, warnings := len(report.AtLeast(check.Error)), len(report.AtLeast(check.Warning))
 	verdict := []string{count(errors, "error"), count(warnings-errors, "warning")}
 	if notes := len(report.Findings) - warnings; notes > 0 {
@@ -81,10 +81,14 @@ func (p *printer) summary(report check.Report, passedOver int) {
 	if len(report.Silenced) > 0 {
 		verdict = append(verdict, fmt.Sprintf("%d silenced", len(report.Silenced)))
 	}
-	p.linef("Checked %s and %s: %s.", count(report.Objects, "object"), count(report.Releases, "release"), p.paint(bold, strings.Join(verdict, ", ")))
+	clusters := ""
+	if len(in.clusters) > 1 {
+		clusters = fmt.Sprintf(" in %s (%s)", count(len(in.clusters), "cluster"), safe(in.names()))
+	}
+	p.linef("Checked %s and %s%s: %s.", count(report.Objects, "object"), count(report.Releases, "release"), clusters, p.paint(bold, strings.Join(verdict, ", ")))
 
-	if passedOver > 0 {
-		p.line(p.paint(faint, fmt.Sprintf("Passed over %s with no Kubernetes objects.", count(passedOver, "path"))))
+	if in.passedOver > 0 {
+		p.line(p.paint(faint, fmt.Sprintf("Passed over %s with no Kubernetes objects to apply.", count(in.passedOver, "path"))))
 	}
 	if len(report.WithoutSchema) > 0 {
 		var kinds []string

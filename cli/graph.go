@@ -17,11 +17,11 @@ func (s *session) graph() *cobra.Command {
 		Use:   s.use("graph", "PATH..."),
 		Short: "Draw the order in which the bundle is installed",
 		RunE: func(command *cobra.Command, paths []string) error {
-			in, err := s.load(paths)
+			bundle, err := s.load(paths)
 			if err != nil {
 				return err
 			}
-			steps, err := deploy.Order(command.Context(), in.Bundle, vendor)
+			steps, err := deploy.Order(command.Context(), bundle, vendor)
 			if err != nil {
 				return err
 			}

@@ -6,123 +6,169 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/fleet"
 	"github.com/corbel-sdk/corbel/manifest"
 )
 
-// An input is the bundle that a command works on.
+// An input is the clusters that a command works on.
 type input struct {
-	*corbel.Bundle
+	clusters []manifest.Cluster
+	// others are the program's clusters that were not chosen.
+	others     []*corbel.Bundle
 	passedOver int
 }
 
-// load renders the program's cluster, or reads the paths. If only some files
+func (in input) bundles() []*corbel.Bundle {
+	bundles := make([]*corbel.Bundle, len(in.clusters))
+	for i, cluster := range in.clusters {
+		bundles[i] = cluster.Bundle
+	}
+	return bundles
+}
+
+func (in input) names() string {
+	names := make([]string, len(in.clusters))
+	for i, cluster := range in.clusters {
+		names[i] = cluster.Name
+	}
+	return listed(names, 20)
+}
+
+// one returns the only cluster, or nil if there is none.
+func (in input) one() (*corbel.Bundle, error) {
+	switch len(in.clusters) {
+	case 0:
+		return nil, nil //nolint:nilnil // Whatever made the input has said why.
+	case 1:
+		return in.clusters[0].Bundle, nil
+	}
+	return nil, fmt.Errorf("choose a cluster with --cluster: %s", in.names())
+}
+
+func (s *session) hasFleet() bool     { return len(s.Fleet.Members) > 0 }
+func (s *session) describesOwn() bool { return s.hasFleet() || len(s.Clusters) > 0 }
+
+// load is loadAll for a command that works on one cluster.
+func (s *session) load(paths []string) (*corbel.Bundle, error) {
+	in, err := s.loadAll(paths)
+	bundle, several := in.one()
+	return bundle, errors.Join(err, several)
+}
+
+// loadAll renders the program's clusters, or reads the paths. If only some files
 // are broken, it returns the rest along with the error.
-func (s *session) load(paths []string) (input, error) {
+func (s *session) loadAll(paths []string) (input, error) {
 	switch {
-	case len(s.Clusters) > 0 && len(paths) > 0:
+	case s.describesOwn() && len(paths) > 0:
 		return input{}, fmt.Errorf("this program describes its own cluster, and takes no path such as %q", paths[0])
+	case s.hasFleet():
+		return s.renderFleet()
 	case len(s.Clusters) > 0:
-		cluster, err := s.chosenCluster()
-		if err != nil {
-			return input{}, err
-		}
-		bundle, err := cluster.Render()
-		return input{Bundle: bundle}, err
+		return s.renderChosen()
 	case len(paths) == 0:
 		return input{}, errors.New("name a file or a folder, or - for standard input")
 	}
-	return s.read(paths)
+	in, err := s.read(paths)
+	if s.cluster == "" || len(in.clusters) == 0 {
+		return in, err
+	}
+	i := slices.IndexFunc(in.clusters, func(c manifest.Cluster) bool { return c.Name == s.cluster || c.Bundle.Facts.Name == s.cluster })
+	if i < 0 && len(in.clusters) == 1 {
+		return input{}, errors.Join(err, fmt.Errorf("--cluster %s: the input is one cluster, and not of that name; leave the flag out", s.cluster))
+	}
+	if i < 0 {
+		return input{}, errors.Join(err, fmt.Errorf("--cluster %s: there is none of that name; choose one of %s", s.cluster, in.names()))
+	}
+	in.clusters = []manifest.Cluster{{Bundle: in.clusters[i].Bundle}}
+	return in, err
 }
 
 func (s *session) read(paths []string) (input, error) {
 	var in input
-	bundle, err := manifest.Reader{Stdin: s.Stdin, PassedOver: func(string) { in.passedOver++ }}.Read(paths...)
-	found := len(bundle.Objects) + len(bundle.Releases) + len(bundle.Manifests) + len(bundle.Existing.Objects) + len(bundle.Existing.Releases)
-	if found > 0 || bundle.Facts.Name != "" {
-		in.Bundle = bundle
-	} else if err == nil {
+	clusters, err := manifest.Reader{Stdin: s.Stdin, PassedOver: func(string) { in.passedOver++ }}.ReadClusters(paths...)
+	in.clusters = slices.DeleteFunc(clusters, func(c manifest.Cluster) bool {
+		b := c.Bundle
+		return len(b.Objects)+len(b.Releases)+len(b.Manifests)+len(b.Existing.Objects)+len(b.Existing.Releases) == 0 && b.Facts.Name == ""
+	})
+	if len(in.clusters) == 0 && err == nil {
 		err = fmt.Errorf("%s: no Kubernetes objects are there; each needs an apiVersion and a kind", strings.Join(paths, ", "))
 	}
 	return in, err
 }
 
 // readOptional reads the paths of a flag, if it was given.
-func (s *session) readOptional(flag string, paths []string) (*corbel.Bundle, error) {
+func (s *session) readOptional(flag string, paths []string) (input, error) {
 	if len(paths) == 0 {
-		return nil, nil //nolint:nilnil // The flag is optional.
+		return input{}, nil
 	}
 	in, err := s.read(paths)
 	if err != nil {
-		return nil, fmt.Errorf("--%s: %w", flag, err)
+		return input{}, fmt.Errorf("--%s: %w", flag, err)
 	}
-	return in.Bundle, nil
+	return in, nil
 }
 
-// peers reads each path as a cluster, and renders the program's others. One of those
-// that does not render is left out, so that it never holds this one up.
-func (s *session) peers(paths []string) ([]*corbel.Bundle, error) {
-	var peers []*corbel.Bundle
-	var errs []error
-	for _, path := range paths {
-		peer, err := s.readOptional("peer", []string{path})
-		peers, errs = append(peers, peer), append(errs, err)
-	}
-	for _, cluster := range s.Clusters {
-		if s.cluster == "" || cluster.Name == s.cluster {
-			continue
+// renderChosen leaves out another cluster that does not render, so that it never holds this one up.
+func (s *session) renderChosen() (in input, err error) {
+	chosen := slices.IndexFunc(s.Clusters, func(c corbel.Cluster) bool { return c.Name == s.cluster || s.cluster == "" && len(s.Clusters) == 1 })
+	if chosen < 0 {
+		for _, cluster := range s.Clusters {
+			in.clusters = append(in.clusters, manifest.Cluster{Name: cluster.Name})
 		}
-		if peer, err := cluster.Render(); err == nil {
-			peers = append(peers, peer)
+		return input{}, fmt.Errorf("choose a cluster with --cluster: %s", in.names())
+	}
+	for i, cluster := range s.Clusters {
+		switch bundle, failure := cluster.Render(); {
+		case i == chosen && failure != nil:
+			return input{}, failure
+		case i == chosen:
+			in.clusters = []manifest.Cluster{{Bundle: bundle}}
+		case failure == nil:
+			in.others = append(in.others, bundle)
 		}
 	}
-	return peers, errors.Join(errs...)
+	return in, nil
 }
 
-func (s *session) chosenCluster() (corbel.Cluster, error) {
-	var names []string
-	for _, cluster := range s.Clusters {
-		if cluster.Name == s.cluster || s.cluster == "" && len(s.Clusters) == 1 {
-			return cluster, nil
+func (s *session) renderFleet() (in input, err error) {
+	only, err := s.only()
+	if err != nil {
+		return in, err
+	}
+	bundles, err := s.Fleet.Render()
+	chosen := map[string]bool{}
+	for _, member := range s.Fleet.Select(only) {
+		chosen[member.Cluster.Name] = true
+	}
+	for _, bundle := range bundles {
+		if chosen[bundle.Facts.Name] {
+			in.clusters = append(in.clusters, manifest.Cluster{Name: bundle.Facts.Name, Bundle: bundle})
+		} else {
+			in.others = append(in.others, bundle)
 		}
-		names = append(names, cluster.Name)
 	}
-	return corbel.Cluster{}, fmt.Errorf("choose a cluster with --cluster: %s", strings.Join(names, ", "))
+	return in, err
 }
 
-// A choice is a flag that takes one of a few words. The first is the default.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-func choiceOf(allowed ...string) *choice { return &choice{allowed[0], allowed} }
-
-func (c *choice) String() string { return c.value }
-func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+// only returns the members of the fleet that the flags choose.
+func (s *session) only() (corbel.Selector, error) {
+	parsed, err := metav1.ParseToLabelSelector(s.selector)
+	if err != nil {
+		return corbel.Selector{}, fmt.Errorf("--selector: %w; write it like env=prod or 'env notin (prod)'", err)
 	}
-	c.value = value
-	return nil
-}
-
-// refs is a repeatable flag of objects, written Kind/name or Kind/namespace/name.
-type refs []corbel.Ref
-
-func (r *refs) String() string { return "" }
-func (r *refs) Type() string   { return "KIND/[NAMESPACE/]NAME" }
-
-func (r *refs) Set(text string) error {
-	if !strings.Contains(text, " ") {
-		text = strings.Replace(text, "/", " ", 1)
+	only := corbel.Selector{All: true, Labels: parsed.MatchLabels, Expressions: parsed.MatchExpressions}
+	if s.cluster != "" {
+		only = only.And(fleet.Named(s.cluster))
 	}
-	var ref corbel.Ref
-	if err := ref.UnmarshalText([]byte(text)); err != nil || ref.Name == "" || ref.Kind == strings.ToLower(ref.Kind) {
-		return errors.New("write it as the plan does, like Namespace/shop or Gateway/edge/public")
+	if len(s.Fleet.Select(only)) == 0 {
+		var names []string
+		for _, member := range s.Fleet.Members {
+			names = append(names, member.Cluster.Name)
+		}
+		return only, fmt.Errorf("--cluster and --selector choose none of %s", listed(names, 20))
 	}
-	*r = append(*r, ref)
-	return nil
+	return only, nil
 }

@@ -43,12 +43,12 @@ It only reads. The network's counters are those of the network namespace that it
 			if options.Root = os.DirFS(root); earlier != "" {
 				options.Earlier = os.DirFS(earlier)
 			}
-			if len(paths)+len(s.Clusters) > 0 {
-				in, err := s.load(paths)
+			if len(paths) > 0 || s.describesOwn() {
+				bundle, err := s.load(paths)
 				if err != nil {
 					return err
 				}
-				if options.Expected, err = tuningOf(in.Bundle, pool); err != nil {
+				if options.Expected, err = tuningOf(bundle, pool); err != nil {
 					return err
 				}
 			} else if pool != "" {

@@ -31,11 +31,11 @@ The port is the pods' own, and may end in /udp or /sctp. The caller may be "outs
 			if err := parseCall(&call, args, output.value, namespaces); err != nil {
 				return err
 			}
-			in, err := s.loadToExplain(flags)
+			bundle, err := s.loadToExplain(flags)
 			if err != nil {
 				return err
 			}
-			network := explain.NewNetwork(in.Bundle, flags.options)
+			network := explain.NewNetwork(bundle, flags.options)
 			if len(args) == 0 {
 				return s.out.matrix(network.Matrix(namespaces...), output.value)
 			}

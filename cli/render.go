@@ -2,12 +2,11 @@ package cli
 
 import (
 	"bytes"
-	"encoding/base64"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,69 +14,102 @@ import (
 	"github.com/corbel-sdk/corbel/internal/atomicfile"
 	"github.com/corbel-sdk/corbel/internal/format"
 	"github.com/corbel-sdk/corbel/internal/gvk"
-	"github.com/corbel-sdk/corbel/internal/tree"
+	"github.com/corbel-sdk/corbel/internal/redact"
+	"github.com/corbel-sdk/corbel/internal/stage"
 	"github.com/corbel-sdk/corbel/manifest"
 )
 
+type renderFlags struct {
+	format   *choice
+	out      string
+	withKeys bool
+	export   exportFlags
+}
+
 func (s *session) render() *cobra.Command {
-	var out string
-	var withKeys bool
+	flags := renderFlags{format: choiceOf("yaml", "flux", "argo", "sveltos")}
 	command := &cobra.Command{
 		Use:   s.use("render", "PATH..."),
-		Short: "Write the bundle as YAML, which every command can read",
-		RunE: func(_ *cobra.Command, paths []string) error {
-			in, err := s.load(paths)
+		Short: "Write the bundle as YAML, which every command can read, or for a GitOps engine",
+		RunE: func(command *cobra.Command, paths []string) error {
+			in, err := s.loadAll(paths)
 			if err != nil {
 				return err
 			}
-			// What was read from files is on disk already.
-			if holder, holds := privateKeyIn(in.Bundle); holds && len(paths) == 0 && !withKeys {
-				return fmt.Errorf("%s holds a private key; to write it all the same, add --with-keys", holder)
+			if len(in.clusters) > 1 && flags.out == "" {
+				return fmt.Errorf("each cluster needs a folder; add --out, or choose one with --cluster: %s", in.names())
 			}
-			if out == "" {
-				return manifest.Write(s.Stdout, in.Bundle)
+			// Nothing is written until every cluster is known to render.
+			var writes []func() error
+			var errs []error
+			for _, cluster := range in.clusters {
+				folder := ""
+				if len(in.clusters) > 1 || s.hasFleet() {
+					folder = stage.Name(cluster.Name)
+				}
+				var write func() error
+				if flags.format.value == "yaml" {
+					write, err = s.asYAML(cluster.Bundle, flags, folder, len(paths) > 0)
+				} else {
+					write, err = s.asExport(command.Context(), cluster, flags, folder)
+				}
+				writes, errs = append(writes, write), append(errs, inCluster(folder, err))
 			}
-			var text bytes.Buffer
-			if err := manifest.Write(&text, in.Bundle); err != nil {
-				return err
+			for i := 0; errors.Join(errs...) == nil && i < len(writes); i++ {
+				errs = []error{writes[i]()}
 			}
-			mode := fs.FileMode(0o644)
-			if withKeys || slices.ContainsFunc(slices.Concat(in.Objects, in.Existing.Objects), func(o corbel.Object) bool { return o.Ref().GroupKind() == gvk.Secret }) {
-				mode = 0o600
-			}
-			if err := s.writeNodeFiles(out, in.NodeFiles); err != nil {
-				return err
-			}
-			file := filepath.Join(out, format.BundleFile)
-			if err := atomicfile.Write(file, text.Bytes(), mode); err != nil {
-				return err
-			}
-			s.progress.line("wrote " + safe(file))
-			return nil
+			return errors.Join(errs...)
 		},
 	}
-	command.Flags().Var(choiceOf("yaml"), "format", "the layout to write")
-	command.Flags().StringVar(&out, "out", "", "write bundle.yaml and the nodes' files in `DIR`, instead of to standard output")
-	command.Flags().BoolVar(&withKeys, "with-keys", false, "write the private keys of the program's cluster too, such as a mesh's certificate authority")
+	command.Flags().Var(flags.format, "format", "the layout to write")
+	command.Flags().StringVar(&flags.out, "out", "", "write to `DIR`, instead of to standard output; several clusters each get a folder there")
+	command.Flags().BoolVar(&flags.withKeys, "with-keys", false, "write private keys too, such as a mesh's certificate authority")
+	flags.export.register(command.Flags())
 	return command
 }
 
-func privateKeyIn(b *corbel.Bundle) (corbel.Ref, bool) {
-	holds := func(content tree.Map) (found bool) {
-		tree.Walk(content, func(_ []string, value any) {
-			text := tree.As[string](value)
-			decoded, _ := base64.StdEncoding.DecodeString(text) // Most text is not base64.
-			found = found || strings.Contains(text+string(decoded), "PRIVATE KEY-----")
-		})
-		return found
+func inCluster(name string, err error) error {
+	if err == nil || name == "" {
+		return err
 	}
+	return fmt.Errorf("cluster %s: %w", name, err)
+}
+
+// asYAML lets a key through if the bundle was read from files, where it is already.
+func (s *session) asYAML(b *corbel.Bundle, flags renderFlags, folder string, fromFiles bool) (write func() error, err error) {
+	if holder, holds := privateKeyIn(b); holds && !fromFiles && !flags.withKeys {
+		return nil, fmt.Errorf("%s holds a private key; to write it all the same, add --with-keys", holder)
+	}
+	var text bytes.Buffer
+	return func() error {
+		if flags.out == "" {
+			s.out.write(text.String())
+			return nil
+		}
+		mode := fs.FileMode(0o644)
+		if flags.withKeys || slices.ContainsFunc(slices.Concat(b.Objects, b.Existing.Objects), func(o corbel.Object) bool { return o.Ref().GroupKind() == gvk.Secret }) {
+			mode = 0o600
+		}
+		if err := s.writeNodeFiles(filepath.Join(flags.out, folder), b.NodeFiles); err != nil {
+			return err
+		}
+		file := filepath.Join(flags.out, folder, format.BundleFile)
+		if err := atomicfile.Write(file, text.Bytes(), mode); err != nil {
+			return err
+		}
+		s.progress.line("wrote " + safe(file))
+		return nil
+	}, manifest.Write(&text, b)
+}
+
+func privateKeyIn(b *corbel.Bundle) (corbel.Ref, bool) {
 	for _, object := range slices.Concat(b.Objects, b.Existing.Objects) {
-		if holds(object.Object) {
+		if redact.HoldsPrivateKey(object.Object) {
 			return object.Ref(), true
 		}
 	}
 	for _, release := range slices.Concat(b.Releases, b.Existing.Releases) {
-		if holds(release.Values) {
+		if redact.HoldsPrivateKey(release.Values) {
 			return release.Ref(), true
 		}
 	}

@@ -14,11 +14,11 @@ func (s *session) vendor() *cobra.Command {
 		Use:   s.use("vendor", "PATH..."),
 		Short: "Store the bundle's charts and manifests in a folder, with a lock file",
 		RunE: func(command *cobra.Command, paths []string) error {
-			in, err := s.load(paths)
+			in, err := s.loadAll(paths)
 			if err != nil {
 				return err
 			}
-			files, err := deploy.Vendor(s.interruptible(command.Context()), out, in.Bundle)
+			files, err := deploy.Vendor(s.interruptible(command.Context()), out, in.bundles()...)
 			if err != nil {
 				return err
 			}

@@ -20,11 +20,11 @@ func (s *session) why() *cobra.Command {
 		Long:  "Show each derived value and its cause. A KEY keeps those whose object, field, value or cause contains it.",
 		RunE: func(_ *cobra.Command, args []string) error {
 			paths, key := s.splitKey(args)
-			in, err := s.load(paths)
+			bundle, err := s.load(paths)
 			if err != nil {
 				return err
 			}
-			found := slices.DeleteFunc(append([]corbel.Derivation{}, in.Derivations...), func(d corbel.Derivation) bool {
+			found := slices.DeleteFunc(append([]corbel.Derivation{}, bundle.Derivations...), func(d corbel.Derivation) bool {
 				return !strings.Contains(strings.ToLower(fmt.Sprintln(d.FieldRef, tree.Format(d.Value), d.By)), strings.ToLower(key))
 			})
 			switch {
@@ -51,7 +51,7 @@ func (s *session) splitKey(args []string) (paths []string, key string) {
 		return nil, ""
 	}
 	last := args[len(args)-1]
-	if _, err := os.Stat(last); len(s.Clusters) == 0 && (len(args) == 1 || last == "-" || err == nil) {
+	if _, err := os.Stat(last); !s.describesOwn() && (len(args) == 1 || last == "-" || err == nil) {
 		return args, ""
 	}
 	return args[:len(args)-1], last

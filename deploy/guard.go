@@ -49,6 +49,9 @@ func (r *run) refuseUnknown() error {
 	for _, stated := range r.bundle.Objects {
 		installs[stated.Ref()] = true
 	}
+	for _, manifest := range r.bundle.Manifests {
+		installs[manifest.Ref()] = true
+	}
 	var errs []error
 	for _, unknown := range r.bundle.Unknown {
 		if installs[unknown.Of] {

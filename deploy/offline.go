@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/artifact"
@@ -64,9 +61,7 @@ func Order(ctx context.Context, b *corbel.Bundle, vendor string) ([]Step, error)
 	if err != nil {
 		return nil, err
 	}
-	inferred, err := infer(items, b, func(kind schema.GroupKind) bool {
-		return !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Group, ".k8s.io") && kind.Group != gvk.GatewayGroup
-	})
+	inferred, err := infer(items, b, gvk.IsBuiltIn)
 	if err != nil {
 		return nil, err
 	}

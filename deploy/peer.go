@@ -39,7 +39,7 @@ func (r *run) connectPeers(ctx context.Context) error {
 				"it needs %s, and no way to that cluster is given; use --peer-context %s=CONTEXT", sourceOf(value), name)))
 			continue
 		}
-		config := rest.CopyConfig(r.Peers[name])
+		config := kube.CopyConfig(r.Peers[name])
 		config.Timeout = min(peerPatience, r.Timeout)
 		conn, err := kube.Connect(ctx, config, kube.Options{Notify: func(string) {}})
 		r.peers[name], errs = &peer{name: name, conn: conn}, append(errs, err)

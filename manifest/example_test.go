@@ -47,3 +47,24 @@ func ExampleWrite() {
 	// reclaimPolicy: Retain
 	// volumeBindingMode: WaitForFirstConsumer
 }
+
+func ExampleExport() {
+	bundle, err := corbel.Cluster{Name: "prod", Blocks: []corbel.Block{
+		corbel.Release{Name: "db", Namespace: "shop", Chart: "postgres", Version: "1.2.3", Source: corbel.Repository("https://charts.example.com")},
+	}}.Render()
+	if err != nil {
+		log.Fatal(err)
+	}
+	folder, err := manifest.Export(bundle, manifest.Flux{Path: "clusters/prod/platform"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, file := range folder.Files { // folder.Save("clusters/prod/platform") writes them.
+		fmt.Println(file.Path)
+	}
+	// Output:
+	// kustomization.yaml
+	// objects/namespace/objects.yaml
+	// releases/shop.db/objects.yaml
+	// stages.yaml
+}

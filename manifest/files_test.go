@@ -19,7 +19,7 @@ func TestFoldersAreWalkedInOrder(t *testing.T) {
 	inFolder(t, map[string]string{
 		"b.yml": configMap("b"), "a/deep/a.YAML": configMap("a"), "c.json": `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"c"}}`,
 		"notes.txt": configMap("text"), ".git/x.yaml": configMap("hidden"),
-		"values.yaml": "replicas: 1", "other-tool.yaml": "a: [", "kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}",
+		"values.yaml": "replicas: 1", "other-tool.yaml": "a: [", "template.yaml": "apiVersion: v1\n{{ if .a }}\nkind: A",
 		"chart/Chart.yaml": "{apiVersion: v2, name: a}", "chart/templates/a.yaml": "apiVersion: {{ .Values.a }}",
 		"vendor/corbel.lock": "", "vendor/crds.yaml": configMap("vendored"),
 	})
@@ -27,7 +27,7 @@ func TestFoldersAreWalkedInOrder(t *testing.T) {
 	b, err := manifest.Reader{PassedOver: func(path string) { passed = append(passed, path) }}.Read(".")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"ConfigMap a", "ConfigMap b", "ConfigMap c"}, namesOf(b.Objects))
-	assert.ElementsMatch(t, []string{"values.yaml", "other-tool.yaml", "kustomization.yaml", "chart/Chart.yaml", "chart/templates", "vendor"}, passed)
+	assert.ElementsMatch(t, []string{"values.yaml", "other-tool.yaml", "template.yaml", "chart/Chart.yaml", "chart/templates", "vendor"}, passed)
 
 	assert.Equal(t, []string{"ConfigMap text", "ConfigMap vendored"}, namesOf(mustRead(t, "notes.txt", "vendor").Objects), "what is named is read")
 	for _, paths := range [][]string{{"other-tool.yaml", "."}, {".", "other-tool.yaml"}} {

@@ -4,44 +4,84 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/checkout"
+	"github.com/corbel-sdk/corbel/internal/gitops"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
-const fluxSources = "source.toolkit.fluxcd.io"
-
 func (a *assembly) readFlux(objects []*object) {
-	_, sources := indexOf(objects, fluxSources, "HelmRepository", "OCIRepository")
-	releases, byRef := indexOf(objects, "helm.toolkit.fluxcd.io", "HelmRelease")
+	releases, byRef := indexOf(objects, gitops.HelmRelease.Group, gitops.HelmRelease.Kind)
+	if len(releases) == 0 {
+		return
+	}
+	_, sources := indexOf(objects, gitops.HelmRepository.Group, gitops.HelmRepository.Kind, gitops.OCIRepository.Kind, "HelmChart")
+	_, holders := indexOf(objects, "", "ConfigMap", "Secret")
 	for _, o := range releases {
 		o.consumed = true
 		release := fluxIdentity(o)
 		release.Chart, release.Version, release.Source = fluxChart(o, sources)
+		p := a.addRelease(o.item, release, a.fluxValues(o, holders))
+		p.target = cmp.Or(checkout.FluxTarget(o.doc.At("spec")), p.target)
 
-		values := layers{carrier: o.doc}
-		a.errs = append(a.errs, values.add(o.doc.At("spec.values")))
-		for _, from := range items(o.doc.At("spec.valuesFrom")) {
-			// A whole file lies under spec.values, but a targetPath lies over it.
-			target, _ := setKeySteps(textAt(from, "targetPath"))
-			values.hide(tree.Join(target...), len(target) == 0, "it takes values from "+textAt(from, "kind")+" "+textAt(from, "name"))
-		}
-		if len(items(o.doc.At("spec.chart.spec.valuesFiles"))) > 0 {
-			values.hide("", true, "it takes values from files in the chart's source")
-		}
-		if len(items(o.doc.At("spec.postRenderers"))) > 0 {
-			values.hide("postRenderers", false, "Flux patches what the chart renders")
-		}
-		a.addRelease(o, release, &values)
-
-		for _, dependency := range items(o.doc.At("spec.dependsOn")) {
-			if first := byRef[fluxRef(o, o.Ref().Group, "HelmRelease", dependency)]; first != nil {
+		for _, dependency := range o.doc.At("spec.dependsOn").Items() {
+			if first := byRef[fluxRef(o, o.Ref().Group, o.GetKind(), dependency)]; first != nil {
 				a.Edges = append(a.Edges, corbel.Edge{First: fluxIdentity(first).Ref(), Then: release.Ref(), Why: "dependsOn"})
 			}
 		}
 	}
+}
+
+// fluxValues lays whole files under spec.values, and each targetPath over it.
+func (a *assembly) fluxValues(o *object, holders map[corbel.Ref]*object) *layers {
+	values := &layers{carrier: o.doc}
+	if len(o.doc.At("spec.chart.spec.valuesFiles").Items()) > 0 {
+		values.hide("", true, "it takes values from files in the chart's source")
+	}
+	read := func(from yamldoc.Document) (text yamldoc.Document, why string) {
+		holder := holders[corbel.Ref{Kind: from.Text("kind"), Namespace: o.GetNamespace(), Name: from.Text("name")}]
+		if holder != nil {
+			text = checkout.DataOf(holder.doc, cmp.Or(from.Text("valuesKey"), "values.yaml"))
+		}
+		if text.Value == nil || checkout.IsEncrypted(text.Text("")) {
+			why = "it takes values from " + from.Text("kind") + " " + from.Text("name")
+		}
+		return text, why
+	}
+	targeted := func(from yamldoc.Document) bool { return from.Text("targetPath") != "" }
+	for _, from := range slices.DeleteFunc(o.doc.At("spec.valuesFrom").Items(), targeted) {
+		if text, unreadable := read(from); unreadable != "" {
+			values.hideEarlier(unreadable)
+		} else {
+			a.errs = append(a.errs, values.add(text))
+		}
+	}
+	a.errs = append(a.errs, values.add(o.doc.At("spec.values")))
+	for _, from := range o.doc.At("spec.valuesFrom").Items() {
+		switch text, unreadable := read(from); {
+		case !targeted(from):
+		case unreadable != "" || from.Text("kind") == "Secret": // It would show up in findings, under any key.
+			target, _ := setKeySteps(from.Text("targetPath"))
+			values.hide(tree.Join(target...), false, "it takes values from "+from.Text("kind")+" "+from.Text("name"))
+		default:
+			values.set(from.Text("targetPath"), text, false)
+		}
+	}
+	if slices.ContainsFunc(o.doc.At("spec.postRenderers").Items(), changesMoreThanRetention) {
+		values.hide("postRenderers", false, "Flux patches what the chart renders")
+	}
+	values.hideUnknown(o.item, "spec.values")
+	return values
+}
+
+// changesMoreThanRetention is false for the post-renderer that an export writes.
+func changesMoreThanRetention(renderer yamldoc.Document) bool {
+	return len(tree.As[tree.Map](renderer.Value, "kustomize")) != 1 || len(renderer.At("kustomize.patches").Items()) != 1 ||
+		renderer.Text("kustomize.patches[0].target.kind") != keptInCharts
 }
 
 func fluxIdentity(o *object) corbel.Release {
@@ -55,25 +95,31 @@ func fluxIdentity(o *object) corbel.Release {
 }
 
 func fluxRef(from *object, group, kind string, ref yamldoc.Document) corbel.Ref {
-	return corbel.Ref{Group: group, Kind: kind, Namespace: cmp.Or(textAt(ref, "namespace"), from.GetNamespace()), Name: textAt(ref, "name")}
+	return corbel.Ref{Group: group, Kind: kind, Namespace: cmp.Or(ref.Text("namespace"), from.GetNamespace()), Name: ref.Text("name")}
 }
 
 func fluxChart(o *object, sources map[corbel.Ref]*object) (chart, version string, source corbel.Source) {
-	ref := o.doc.At("spec.chartRef")
-	if ref.Value == nil {
-		ref = o.doc.At("spec.chart.spec.sourceRef")
-		_, chart = splitChart(o.text("spec.chart.spec.chart"))
-		version = o.text("spec.chart.spec.version")
+	find := func(from *object, ref yamldoc.Document) *object {
+		found := sources[fluxRef(from, gitops.HelmRepository.Group, ref.Text("kind"), ref)]
+		if found != nil {
+			found.consumed = true
+		}
+		return found
 	}
-	repository := sources[fluxRef(o, fluxSources, textAt(ref, "kind"), ref)]
-	if repository == nil {
-		return chart, version, nil
+	owner, spec := o, o.doc.At("spec.chart.spec")
+	if ref := o.doc.At("spec.chartRef"); ref.Value != nil {
+		switch owner = find(o, ref); {
+		case owner == nil:
+			return "", "", nil
+		case owner.GetKind() == gitops.OCIRepository.Kind:
+			address, chart := splitChart(owner.text("spec.url"))
+			return chart, cmp.Or(owner.text("spec.ref.semver"), owner.text("spec.ref.tag")), repositoryAt(address)
+		}
+		spec = owner.doc.At("spec")
 	}
-	repository.consumed = true
-	address := repository.text("spec.url")
-	if repository.GetKind() == "OCIRepository" {
-		address, chart = splitChart(address)
-		version = cmp.Or(repository.text("spec.ref.semver"), repository.text("spec.ref.tag"))
+	if repository := find(owner, spec.At("sourceRef")); repository != nil {
+		source = repositoryAt(repository.text("spec.url"))
 	}
-	return chart, version, repositoryAt(address)
+	_, chart = splitChart(spec.Text("chart"))
+	return chart, spec.Text("version"), source
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/checkout"
+	"github.com/corbel-sdk/corbel/internal/files"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
@@ -27,7 +29,10 @@ type layer struct {
 
 // add lays on a map of values, or a string that holds one.
 func (l *layers) add(doc yamldoc.Document) error {
-	if _, isText := doc.Value.(string); isText {
+	if text, isText := doc.Value.(string); checkout.IsEncrypted(text) {
+		l.hideEarlier("SOPS has encrypted its values")
+		return nil
+	} else if isText {
 		var err error
 		if doc, err = doc.Embedded(); err != nil {
 			l.hide("", false, "its values cannot be read")
@@ -36,6 +41,10 @@ func (l *layers) add(doc yamldoc.Document) error {
 	}
 	switch values := doc.Value.(type) {
 	case tree.Map:
+		if _, encrypted := values["sops"].(tree.Map); encrypted {
+			l.hideEarlier("SOPS has encrypted its values")
+			break
+		}
 		l.stack = append(l.stack, layer{values: values, doc: doc})
 	case nil:
 	default:
@@ -113,29 +122,49 @@ func (l *layers) Locate(field corbel.Path) corbel.Position {
 	return locator{l.carrier}.Locate("")
 }
 
-// addRelease adds the release that an object describes. If the object stays in
-// the bundle, something else will install the release.
-func (a *assembly) addRelease(carrier *object, release corbel.Release, values *layers) {
-	release.Origin.Carrier = carrier.Ref()
+// addRelease adds the release that an item describes.
+func (a *assembly) addRelease(item *checkout.Item, release corbel.Release, values *layers) *part {
+	release.Origin.Carrier = item.Ref()
 	release = values.fill(release)
-	if carrier.consumed {
-		a.Releases = append(a.Releases, release)
-	} else {
-		a.Existing.Releases = append(a.Existing.Releases, release)
-	}
-	for _, unknown := range values.unknown {
-		unknown.Of = release.Ref()
-		a.Unknown = append(a.Unknown, unknown)
+	p := &part{release: &release, item: item, target: item.Target, unknown: values.unknown}
+	a.parts = append(a.parts, p)
+	return p
+}
+
+// addValuesFile lays on a file of the repository. One that is not there hides what it may set, unless it is optional.
+func (a *assembly) addValuesFile(values *layers, file *files.File, name string, optional bool) {
+	switch {
+	case file == nil && optional:
+	case file == nil:
+		values.hideEarlier("it takes values from " + name + ", which is not in the input")
+	case file.Err != nil:
+		a.errs = append(a.errs, file.Err)
+		values.hideEarlier("its values in " + name + " cannot be read")
+	default:
+		for _, doc := range file.Documents {
+			a.errs = append(a.errs, values.add(doc))
+		}
 	}
 }
 
-// items returns the parts of a list.
-func items(list yamldoc.Document) []yamldoc.Document {
-	parts := make([]yamldoc.Document, len(tree.As[[]any](list.Value)))
-	for i := range parts {
-		parts[i] = list.At(strconv.Itoa(i))
+// hideEarlier is for a layer that cannot be read: it may replace any value so far, and set any other.
+func (l *layers) hideEarlier(why string) {
+	l.stack = nil
+	l.hide("", true, why)
+}
+
+// hideUnknown hides the values under a field of an item that are not known.
+func (l *layers) hideUnknown(item *checkout.Item, field string) {
+	for _, unknown := range item.Unknown {
+		if inside, under := strings.CutPrefix(string(unknown.Path), field); under && (inside == "" || inside[0] == '.' || inside[0] == '[') {
+			l.hide(strings.TrimPrefix(inside, "."), false, unknown.Why)
+		} else if unknown.Path == "" {
+			l.hide("", false, unknown.Why)
+		}
 	}
-	return parts
+	if item.Altered {
+		l.hide("", true, "its kustomization has a part that cannot be run here")
+	}
 }
 
 // repositoryAt tells a registry from a Helm repository by its scheme.
@@ -154,4 +183,24 @@ func splitChart(reference string) (parent, chart string) {
 	reference = strings.TrimSuffix(reference, "/")
 	slash := strings.LastIndex(reference, "/")
 	return reference[:max(slash, 0)], reference[slash+1:]
+}
+
+// narrow keeps the values that a chart hands to one that it wraps.
+func (l *layers) narrow(key string) {
+	var stack []layer
+	for _, outer := range l.stack {
+		if global := tree.As[tree.Map](outer.values, "global"); global != nil {
+			stack = append(stack, layer{values: tree.Map{"global": global}, doc: outer.doc, single: outer.single})
+		}
+		if outer.values = tree.As[tree.Map](outer.values, key); !outer.single {
+			outer.doc = outer.doc.Under(key)
+		}
+		stack = append(stack, outer)
+	}
+	l.stack = stack
+	for i, unknown := range l.unknown {
+		if steps := tree.Split(unknown.Path); len(steps) > 0 && steps[0] == key {
+			l.unknown[i].Path = corbel.Path(tree.Join(steps[1:]...))
+		}
+	}
 }

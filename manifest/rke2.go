@@ -29,7 +29,7 @@ func (a *assembly) readRKE2(objects []*object) {
 		for _, key := range tree.Keys(tree.As[tree.Map](o.Object.Object, "spec", "set")) {
 			values.set(key, o.doc.At(tree.Join("spec", "set", key)), false)
 		}
-		a.addRelease(o, rke2Release(o), &values)
+		a.addRelease(o.item, rke2Release(o), &values)
 	}
 	// On its own, a HelmChartConfig adjusts a chart that the distribution installs.
 	for _, o := range configs {
@@ -38,15 +38,15 @@ func (a *assembly) readRKE2(objects []*object) {
 			a.addRKE2Values(&values, o)
 			release := corbel.Release{Name: o.GetName(), Namespace: o.GetNamespace(), Chart: o.GetName()}
 			release.Version = o.GetAnnotations()[format.ChartVersion]
-			a.addRelease(o, release, &values)
+			a.addRelease(o.item, release, &values).existing = true
 		}
 	}
 }
 
 func (a *assembly) addRKE2Values(values *layers, o *object) {
 	a.errs = append(a.errs, values.add(o.doc.At("spec.valuesContent")), values.add(o.doc.At("spec.values")))
-	for _, secret := range items(o.doc.At("spec.valuesSecrets")) {
-		values.hide("", false, "it takes values from Secret "+textAt(secret, "name"))
+	for _, secret := range o.doc.At("spec.valuesSecrets").Items() {
+		values.hide("", false, "it takes values from Secret "+secret.Text("name"))
 	}
 }
 

@@ -103,11 +103,17 @@ func nodeFields() *corbel.Bundle {
 	}
 }
 
+// undefined is what testdata/v1-undefined.yaml holds.
+var undefined = corbel.Unknown{
+	FieldRef: corbel.FieldRef{Of: corbel.Ref{Kind: "ConfigMap", Namespace: "shop", Name: "start"}, Path: "data.command"}, Why: "unset", Undefined: "HOME",
+}
+
 // A field added to the bundle fails this until the round trip covers it.
 func TestSampleSetsEveryField(t *testing.T) {
 	b, nodes := everyField(), nodeFields()
 	pool, more := &b.Facts.NodePools[0], nodes.Facts.NodePools[0]
 	pool.OS, pool.Runtime, pool.CgroupV1, pool.Swap = more.OS, more.Runtime, more.CgroupV1, more.Swap
+	b.Unknown[0].Undefined = undefined.Undefined
 	for _, part := range []any{
 		*b, b.Facts, b.Facts.Network, b.Facts.NodePools[0], b.Mirror, b.Existing, b.Releases[0], b.Manifests[0], b.NodeFiles[0],
 		b.Edges[0], b.Retained[0], b.Flows[1], b.Derivations[0], b.Unknown[0], b.Deferred[1],
@@ -124,6 +130,7 @@ func TestFormatV1AlwaysOpens(t *testing.T) {
 	assert.Equal(t, "  a: {b: false}", b.Releases[0].Origin.Position("a.b").Text)
 	assert.Equal(t, everyField(), withoutPositions(b))
 	assert.Equal(t, nodeFields(), withoutPositions(mustRead(t, "testdata/v1-nodes.yaml")))
+	assert.Equal(t, []corbel.Unknown{undefined}, mustRead(t, "testdata/v1-undefined.yaml").Unknown)
 }
 
 func TestWriteThenReadGivesTheSameBundleAndBytes(t *testing.T) {

@@ -8,4 +8,6 @@ import (
 )
 
 // Rules returns the area's rules.
-func Rules() []rule.Rule { return slices.Concat(tenantRules(), engineRules(), accessRules()) }
+func Rules() []rule.Rule {
+	return slices.Concat(tenantRules(), engineRules(), []rule.Rule{fluxSubstitution}, accessRules())
+}

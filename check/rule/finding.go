@@ -26,6 +26,8 @@ type Finding struct {
 	At Location `json:"at"`
 	// Related are the other places that take part.
 	Related []Related `json:"related,omitempty"`
+	// Clusters are those that have it. They are filled in by check.Merge.
+	Clusters []string `json:"clusters,omitempty"`
 }
 
 // Related is another place that takes part in a finding.

@@ -120,6 +120,9 @@ func (in *Input) CRDs() []corbel.Object {
 	return append(crds, in.byKind[gvk.CRD]...)
 }
 
+// Unknowns returns the values that cannot be known from the input.
+func (in *Input) Unknowns() []corbel.Unknown { return in.bundle.Unknown }
+
 // Unknown reports whether a field's value cannot be known, whatever is written there.
 func (in *Input) Unknown(of corbel.Ref, field corbel.Path) bool {
 	return slices.ContainsFunc(in.unknown[of], func(u corbel.Unknown) bool { return !u.UnlessSet && tree.Within(field, u.Path) })

@@ -82,9 +82,14 @@ func (r Rule) Check(in *Input) Outcome {
 // Report adds a finding, unless the field that it is at has an unknown value.
 func (p *Pass) Report(f Finding) {
 	if !p.Unknown(f.At.Ref, f.At.Field) {
-		f.Rule, f.Severity = p.rule.ID, cmp.Or(f.Severity, p.rule.Severity, Warning)
-		p.outcome.Findings = append(p.outcome.Findings, f)
+		p.ReportUnknown(f)
 	}
+}
+
+// ReportUnknown adds a finding whose fault is that its field's value is not known.
+func (p *Pass) ReportUnknown(f Finding) {
+	f.Rule, f.Severity = p.rule.ID, cmp.Or(f.Severity, p.rule.Severity, Warning)
+	p.outcome.Findings = append(p.outcome.Findings, f)
 }
 
 // Lacks notes that the rule had something to judge and could not. The fact

@@ -108,7 +108,7 @@ func newGetter(conn *kube.Conn, namespace string) *getter {
 	return &getter{conn.Config, namespace, cached, restmapper.NewDeferredDiscoveryRESTMapper(cached)}
 }
 
-func (g *getter) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(g.config), nil }
+func (g *getter) ToRESTConfig() (*rest.Config, error) { return kube.CopyConfig(g.config), nil }
 
 func (g *getter) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
 	return g.discovery, nil

@@ -44,7 +44,7 @@ type Conn struct {
 
 // Connect sends no request. The connection works until ctx ends.
 func Connect(ctx context.Context, base *rest.Config, options Options) (*Conn, error) {
-	config := rest.CopyConfig(base)
+	config := CopyConfig(base)
 	if config.QPS == 0 && config.RateLimiter == nil {
 		config.QPS = -1 // Callers bound their concurrency, and the server's 429s are heeded.
 	}
@@ -63,6 +63,13 @@ func Connect(ctx context.Context, base *rest.Config, options Options) (*Conn, er
 		return nil, fmt.Errorf("connect to %s: %w", config.Host, err)
 	}
 	return &Conn{Config: config, Typed: typed, Dynamic: untyped, Metadata: partial, APIs: &APIs{discovery: typed.Discovery()}}, nil
+}
+
+// CopyConfig is safe for concurrent use. That of client-go writes to the original's exec plugin.
+func CopyConfig(config *rest.Config) *rest.Config {
+	shallow := *config
+	shallow.ExecProvider = config.ExecProvider.DeepCopy()
+	return rest.CopyConfig(&shallow)
 }
 
 type warnings func(string)

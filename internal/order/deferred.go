@@ -46,8 +46,8 @@ func (i Item) holds(ref corbel.Ref) bool {
 	})
 }
 
-// uses reports whether the item's pods name a Secret, ConfigMap, claim or account.
-func (i Item) uses(ref corbel.Ref) bool {
+// Uses reports whether the item's pods name a Secret, ConfigMap, claim or account.
+func (i Item) Uses(ref corbel.Ref) bool {
 	return slices.ContainsFunc(i.Objects, func(object *unstructured.Unstructured) bool {
 		template, _ := podspec.Template(object)
 		account, _, _ := unstructured.NestedString(template, "spec", "serviceAccountName")

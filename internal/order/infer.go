@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ var (
 )
 
 const linkerdPolicy = "policy.linkerd.io"
+
+// IsOfCNI reports whether an API group is a CNI's, whose objects do not wait for it.
+func IsOfCNI(group string) bool { return slices.Contains(cniGroups, group) }
 
 // IsCNI reports whether the item gives pods their network.
 func (i Item) IsCNI() bool {
@@ -108,7 +112,7 @@ func (o *Order) afterDefinitions(served func(schema.GroupKind) bool) (undefined 
 		for _, definer := range definers[kind] {
 			o.add(definer, n, "it defines "+kind.Kind)
 		}
-		if len(definers[kind]) == 0 && !served(kind) && !slices.Contains(cniGroups, kind.Group) && !slices.Contains(undefined, n) {
+		if len(definers[kind]) == 0 && !served(kind) && !IsOfCNI(kind.Group) && !slices.Contains(undefined, n) {
 			undefined = append(undefined, n)
 		}
 	})
@@ -116,12 +120,17 @@ func (o *Order) afterDefinitions(served func(schema.GroupKind) bool) (undefined 
 }
 
 func (o *Order) afterOperators(undefined []Node) {
-	// A manifest that has not been opened is the likeliest place for a CRD.
-	operators := o.where(func(n Node) bool { return o.items[n].Opaque && o.items[n].Release == nil })
-	if len(operators) == 0 {
-		operators = o.where(func(n Node) bool { return o.items[n].RunsPods() })
+	byGroup := map[string][]Node{}
+	for _, n := range undefined {
+		byGroup[o.items[n].Ref.Group] = append(byGroup[o.items[n].Ref.Group], n)
 	}
-	o.all(operators, undefined, "it may define the kind")
+	for _, group := range tree.Keys(byGroup) {
+		operators := o.where(func(n Node) bool { return o.items[n].isNamedFor(group) })
+		if len(operators) == 0 {
+			operators = o.where(func(n Node) bool { return o.items[n].Opaque || o.items[n].RunsPods() })
+		}
+		o.all(operators, byGroup[group], "it may define the kind")
+	}
 	for _, class := range o.where(func(n Node) bool { return o.items[n].Ref.GroupKind() == gvk.GatewayClass }) {
 		controllers := o.Controllers(class)
 		if len(controllers) == 0 {
@@ -129,6 +138,23 @@ func (o *Order) afterOperators(undefined []Node) {
 		}
 		o.all(controllers, []Node{class}, "it may be the class's controller")
 	}
+}
+
+// productsOf are the words in the names of charts and manifests that a group's domain does not give away.
+var productsOf = map[string]string{
+	gvk.GatewayGroup: "gateway-api", "gateway.networking.x-k8s.io": "gateway-api", "snapshot.storage.k8s.io": "snapshot",
+	"gateway.envoyproxy.io": "envoy", "monitoring.coreos.com": "prometheus", "actions.github.com": "gha-runner",
+}
+
+// isNamedFor reports whether a chart or a manifest that has not been opened goes by an API group's product, as strimzi does by kafka.strimzi.io.
+func (i Item) isNamedFor(group string) bool {
+	labels := strings.Split(group, ".")
+	product := cmp.Or(productsOf[group], labels[max(len(labels)-2, 0)])
+	names := i.Ref.Name
+	if i.Release != nil {
+		names += " " + i.Release.Chart
+	}
+	return i.Opaque && len(product) > len("k8s") && strings.Contains(names, product)
 }
 
 // Controllers returns the items that come from the same block as n and run pods.
@@ -183,7 +209,7 @@ func (o *Order) afterConfiguration(restrictions []Node) {
 		case item.RunsPods():
 			workloads[namespace], everyWorkload = append(workloads[namespace], n), append(everyWorkload, n)
 		case slices.Contains(o.waiting, n): // It may take long, so only pods that name it wait.
-			o.all([]Node{n}, o.where(func(user Node) bool { return o.items[user].uses(item.Ref) }), "its pods use it")
+			o.all([]Node{n}, o.where(func(user Node) bool { return o.items[user].Uses(item.Ref) }), "its pods use it")
 		case builtIn && slices.Contains(configKinds, item.Ref.Kind) && !slices.Contains(restrictions, n):
 			configs[namespace] = append(configs[namespace], n)
 		}

@@ -3,6 +3,9 @@
 package retention
 
 import (
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/corbel-sdk/corbel/internal/gvk"
@@ -59,4 +62,14 @@ func Reason(kind schema.GroupKind) string {
 		kind.Group = "projectcalico.org"
 	}
 	return reasons[kind]
+}
+
+// KindPattern is a regular expression for the names of all the kinds that are retained.
+func KindPattern() string {
+	var kinds []string
+	for kind := range reasons {
+		kinds = append(kinds, kind.Kind)
+	}
+	slices.Sort(kinds)
+	return strings.Join(slices.Compact(kinds), "|")
 }

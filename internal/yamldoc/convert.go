@@ -125,7 +125,7 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, spot, error) {
 // key reads a key as any other scalar, so that to kubectl and to us "on" is "true".
 func (c *converter) key(node *yaml.Node, depth int) (string, error) {
 	if cmp.Or(node.Alias, node).Kind != yaml.ScalarNode {
-		return "", c.errorf(node, "a key is a map or a list; if this is a template, render it first")
+		return "", c.errorf(node, "a key is a map or a list; %s", renderFirst)
 	}
 	value, _, err := c.convert(node, depth)
 	if text, ok := value.(string); ok {

@@ -19,7 +19,7 @@ var leadingKeys = []string{"apiVersion", "kind", "metadata", "name", "namespace"
 
 // Encode writes trees as YAML documents. The same trees always give the same
 // bytes, and both YAML 1.1 and 1.2 read them back unchanged.
-func Encode(w io.Writer, documents ...tree.Map) error {
+func Encode[Tree any](w io.Writer, documents ...Tree) error {
 	if len(documents) == 0 {
 		return nil
 	}

@@ -103,11 +103,13 @@ type spot struct {
 	// literalLine is the line of the "|" that opens a literal block.
 	literalLine int32
 	isList      bool
-	children    []spot
+	// isFile marks a string that is the whole of its file.
+	isFile   bool
+	children []spot
 }
 
 func (s *spot) child(step string) *spot {
-	if line, err := strconv.ParseInt(step, 10, 32); err == nil && s.literalLine > 0 {
+	if line, err := strconv.ParseInt(step, 10, 32); err == nil && (s.literalLine > 0 || s.isFile) {
 		return &spot{line: s.literalLine + 1 + int32(line)}
 	}
 	if s.isList {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,6 +34,9 @@ type Document struct {
 
 	file *file
 	spot *spot
+	// A derived document has these in place of a file and a spot.
+	source func(steps []string) Document
+	steps  []string
 }
 
 // A Position is a place in a file, with the text of its line.
@@ -96,9 +100,16 @@ func parse(text []byte, c *converter) ([]Document, error) {
 
 var (
 	syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// templateAction is one outside a quoted string, at the start of a line or of a value.
+	templateAction = regexp.MustCompile(`(?m)^\s*(- )?([\w./-]+: +)?(\{\{|\{%|<%|#<|#%)`)
 	// The library counts lines from 0 in these errors, and from 1 in the others.
 	fromZero = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
 )
+
+const renderFirst = "if this is a template, render it first"
+
+// IsTemplateError reports whether a file failed to parse as a template would.
+func IsTemplateError(err error) bool { return strings.Contains(err.Error(), renderFirst) }
 
 func (c *converter) syntaxError(err error, text []byte) error {
 	message, line := err.Error(), 1
@@ -118,8 +129,8 @@ func (c *converter) syntaxError(err error, text []byte) error {
 		message = "this is a Markdown fence; remove it"
 	case strings.Contains(source.line(line-1)+source.line(line), "\u00a0"):
 		message += "; replace the no-break space here or on the line above with a space"
-	case bytes.Contains(text, []byte("{{")): // The line may be where the faulty map starts.
-		message += "; if this is a template, render it first"
+	case templateAction.Match(text): // The line may be where the faulty map starts.
+		message += "; " + renderFirst
 	}
 	line, _ = c.place(line, 1)
 	return &Error{File: c.file.name, Line: line, Err: errors.New("not valid YAML: " + message)}
@@ -128,8 +139,15 @@ func (c *converter) syntaxError(err error, text []byte) error {
 // At returns the part of the document at a path. If the path is not all there,
 // the part has a nil Value and the position of the nearest parent.
 func (d Document) At(path string) Document {
-	steps := tree.Split(path)
-	d.Value, _ = tree.Get(d.Value, steps...)
+	return d.Under(tree.Split(path)...)
+}
+
+// Under is [Document.At] for a path in steps.
+func (d Document) Under(steps ...string) Document {
+	if d.Value, _ = tree.Get(d.Value, steps...); d.source != nil {
+		d.steps = slices.Concat(d.steps, steps)
+		return d
+	}
 	for _, step := range steps {
 		next := d.spot.child(step)
 		if next == nil {
@@ -143,33 +161,42 @@ func (d Document) At(path string) Document {
 
 // Locate returns where a field is written, or else its nearest parent.
 func (d Document) Locate(path string) Position {
-	spot := d.At(path).spot
-	return Position{File: d.file.name, Line: int(spot.line), Column: int(spot.column), Text: d.file.line(int(spot.line))}
+	d = d.At(path).written()
+	return Position{File: d.file.name, Line: int(d.spot.line), Column: int(d.spot.column), Text: d.file.line(int(d.spot.line))}
 }
 
 // Errorf returns an error placed at a field.
 func (d Document) Errorf(path, format string, args ...any) error {
-	return &Error{File: d.file.name, Line: int(d.At(path).spot.line), Err: fmt.Errorf(format, args...)}
+	d = d.At(path).written()
+	return &Error{File: d.file.name, Line: int(d.spot.line), Err: fmt.Errorf(format, args...)}
 }
 
 // Embedded parses a string that holds YAML, such as a HelmChart's
 // valuesContent. Its fields are placed in the outer file: each on its own line
 // inside a literal block, and otherwise on the string's first line.
 func (d Document) Embedded() (Document, error) {
+	documents, err := d.EmbeddedAll()
+	if err != nil || len(documents) == 0 {
+		return d.With(nil), err
+	}
+	return documents[0], nil
+}
+
+// EmbeddedAll is [Document.Embedded] for a string that may hold several documents.
+func (d Document) EmbeddedAll() ([]Document, error) {
 	text, _ := d.Value.(string)
+	d = d.written()
 	place := func(int, int) (int, int) { return int(d.spot.line), int(d.spot.column) }
-	if start := int(d.spot.literalLine); start > 0 {
+	if d.spot.isFile {
+		cleaned, _ := clean([]byte(text)) // What is not text has no values.
+		text, place = string(cleaned), func(line, column int) (int, int) { return line, column }
+	} else if start := int(d.spot.literalLine); start > 0 {
 		inner := file{text: []byte(text)}
 		place = func(line, column int) (int, int) {
 			return start + line, column + max(0, len(d.file.line(start+line))-len(inner.line(line)))
 		}
 	}
-	documents, err := parse([]byte(text), &converter{file: d.file, place: place})
-	if err != nil || len(documents) == 0 {
-		d.Value = nil
-		return d, err
-	}
-	return documents[0], nil
+	return parse([]byte(text), &converter{file: d.file, place: place})
 }
 
 // ExpandLists replaces each Kubernetes list, and each bare array of objects,

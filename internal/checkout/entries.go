@@ -1,0 +1,112 @@
+package checkout
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/corbel-sdk/corbel/internal/files"
+	"github.com/corbel-sdk/corbel/internal/kustomize"
+)
+
+// An entry is a file or a kustomization that nothing else brings in.
+type entry struct {
+	files.Found
+	// kustomization is nil for a plain file.
+	kustomization *kustomize.Kustomization
+	// alone is what it leads to by itself.
+	alone *walk
+	label string
+	// dormant entries are below a kustomization that an engine applies, which leaves them out.
+	dormant bool
+}
+
+// drives reports whether it leads to more through Flux or Argo CD, and bootstraps whether to itself.
+func (e *entry) drives() bool     { return len(e.alone.reached) > 0 }
+func (e *entry) bootstraps() bool { return e.alone.reached[e.Real] }
+
+func (c *Checkout) entries(found []files.Found) []*entry {
+	candidates := c.candidates(found)
+	// Those that nothing points to go first, so that each folder is built once, as its engine builds it.
+	pointedTo := map[string]bool{}
+	for _, f := range found {
+		for _, doc := range f.Documents {
+			for _, p := range c.pointers(newItem(kustomize.Output{Doc: doc, File: f.File})) {
+				pointedTo[files.RealPath(p.dir)] = true
+			}
+		}
+	}
+	depth := map[*entry]int{}
+	for _, e := range candidates {
+		depth[e] = countAbove(e.Real, pointedTo)
+	}
+	reachedBy := map[string]*entry{}
+	for _, e := range slices.SortedStableFunc(slices.Values(candidates), func(a, b *entry) int { return cmp.Compare(depth[a], depth[b]) }) {
+		if reachedBy[e.Real] == nil {
+			e.alone = c.follow([]*entry{e})
+			for real := range e.alone.reached {
+				reachedBy[real] = e
+			}
+		}
+	}
+	applied := map[string]bool{}
+	for real := range reachedBy {
+		if kustomize.IsFile(c.files.Load(real)) {
+			applied[filepath.Dir(real)] = true
+		}
+	}
+	return slices.DeleteFunc(candidates, func(e *entry) bool {
+		if e.alone == nil || reachedBy[e.Real] != nil && reachedBy[e.Real] != e {
+			return true
+		}
+		if c.unlisted[e.Real] && !e.drives() {
+			return true
+		}
+		delete(c.unlisted, e.Real)
+		e.dormant = !e.Named && !e.bootstraps() && countAbove(filepath.Dir(e.Real), applied) > 0
+		return false
+	})
+}
+
+// countAbove counts the folders of a set that hold a path, at any depth.
+func countAbove(path string, dirs map[string]bool) (count int) {
+	for len(dirs) > 0 && path != filepath.Dir(path) {
+		if path = filepath.Dir(path); dirs[path] {
+			count++
+		}
+	}
+	return count
+}
+
+// candidates leaves out what a kustomization names: its resources, its patches, its data.
+func (c *Checkout) candidates(found []files.Found) (candidates []*entry) {
+	byDir := map[string]*kustomize.Kustomization{}
+	for _, f := range found {
+		if !kustomize.IsFile(f.File) {
+			continue
+		}
+		if k := c.kustomize.In(filepath.Dir(f.Path)); k != nil {
+			byDir[filepath.Dir(f.Real)] = k
+			for _, real := range k.AllUses() {
+				c.used[real] = true
+			}
+		}
+	}
+	for _, f := range found {
+		switch k := byDir[filepath.Dir(f.Real)]; {
+		case c.used[f.Real]:
+		case k != nil && k.File == f.File:
+			if !k.IsComponent() {
+				candidates = append(candidates, &entry{Found: f, kustomization: k})
+			}
+		default:
+			if k != nil && !f.Named {
+				c.unlisted[f.Real] = true
+			}
+			if len(f.Documents) > 0 {
+				candidates = append(candidates, &entry{Found: f})
+			}
+		}
+	}
+	return candidates
+}
