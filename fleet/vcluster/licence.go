@@ -46,13 +46,17 @@ func (l Licence) set(d *draft) {
 		d.Required(at.Child("Plan"), "name the Platform's plan")
 	}
 	// No value of the chart holds the plan, and the checker judges raw Values by it too.
-	d.Set("controlPlane.statefulSet.annotations[corbel.dev/vcluster-plan]", l.plan())
+	if d.knowsPlan() {
+		d.Set("controlPlane.statefulSet.annotations[corbel.dev/vcluster-plan]", l.plan())
+	}
 	d.Optional("platform.apiKey.secretName", l.Secret)
 }
 
+func (d *draft) knowsPlan() bool { return !d.external || d.tenant.Licence.Plan != "" }
+
 // needs refuses a field whose feature the plan lacks.
 func (d *draft) needs(plan Plan, at *field.Path) {
-	if have := slices.Index(plans, d.tenant.Licence.plan()); have >= 0 && have < slices.Index(plans, plan) {
+	if have := slices.Index(plans, d.tenant.Licence.plan()); d.knowsPlan() && have >= 0 && have < slices.Index(plans, plan) {
 		d.Invalid(at, field.OmitValueType{}, "vCluster does not start with this below the plan %q; set Licence.Plan if you have that plan, or leave this out", plan)
 	}
 }

@@ -91,12 +91,16 @@ type draft struct {
 	fit.Values
 	valid.Errors
 	tenant Tenant
+	// external says that what is left out is unknown, and takes no default.
+	external bool
 }
 
 // Release returns the Helm release as written, with nothing derived. The pools
 // and the policies of [Closed] are no part of it.
-func (t Tenant) Release() (corbel.Release, error) {
-	d := &draft{Values: fit.Values{}, tenant: t}
+func (t Tenant) Release() (corbel.Release, error) { return t.release(false) }
+
+func (t Tenant) release(external bool) (corbel.Release, error) {
+	d := &draft{Values: fit.Values{}, tenant: t, external: external}
 	if t.Name != "" && (len(validation.IsDNS1035Label(t.Name)) > 0 || len(t.Name) > longestName) {
 		d.Invalid(field.NewPath("Name"), t.Name, "names a Service and a StatefulSet; use at most %d lower-case letters, digits and hyphens, and start with a letter", longestName)
 	}
@@ -108,9 +112,13 @@ func (t Tenant) Release() (corbel.Release, error) {
 	d.Optional("controlPlane.statefulSet.resources.requests", t.Requests)
 	d.Optional("controlPlane.statefulSet.resources.limits", t.Limits)
 	valid.OneOf(&d.Errors, field.NewPath("PodSecurity"), t.PodSecurity, Privileged, Baseline, Restricted)
-	d.Set("policies.podSecurityStandard", cmp.Or(t.PodSecurity, Baseline))
+	if t.PodSecurity != "" || !external {
+		d.Set("policies.podSecurityStandard", cmp.Or(t.PodSecurity, Baseline))
+	}
+	if !valid.IsNil(t.Store) || !external {
+		t.store().setStore(d)
+	}
 	t.Licence.set(d)
-	t.store().setStore(d)
 	t.Endpoint.set(d)
 	t.Kubeconfig.set(d)
 	t.Sync.set(d)
@@ -156,7 +164,10 @@ func (t Tenant) Declare(d *corbel.Declaration) {
 // Render adds the release, the pools and the policies. The release and the
 // policies are retained.
 func (t Tenant) Render(s *corbel.Scope) error {
-	release, err := t.Release()
+	if s.External() && valid.IsNil(t.Isolation) {
+		t.Isolation = Open{} // Its owner has not said that it has our policies.
+	}
+	release, err := t.release(s.External())
 	if err := errors.Join(err, t.validateNetwork(s)); err != nil {
 		return err
 	}

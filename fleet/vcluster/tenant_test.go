@@ -147,9 +147,15 @@ func TestAnImportedGatewayAdmitsTheTenant(t *testing.T) {
 	assert.Nil(t, object.Spec.Listeners[1].AllowedRoutes, "that is for other hosts")
 }
 
-func TestAnExternalTenantInstallsNothing(t *testing.T) {
+func TestAnExternalTenantIsOnlyWhatIsStated(t *testing.T) {
 	b := blocktest.Render(t, plainHost, corbel.External{Block: tenant("a"), Owner: "Flux"})
 	assert.Empty(t, b.Objects)
 	assert.Empty(t, b.Releases)
-	assert.Len(t, b.Existing.Releases, 1)
+	assert.Empty(t, b.Existing.Objects, "no policy is assumed")
+	require.Len(t, b.Existing.Releases, 1)
+	assert.Empty(t, b.Existing.Releases[0].Values)
+
+	licensed := tenant("a")
+	licensed.Store = vcluster.EmbeddedEtcd{}
+	assert.Empty(t, ruletest.Broken(t, plainHost, corbel.External{Block: licensed, Owner: "Flux"}), "its plan is unknown")
 }
