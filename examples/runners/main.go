@@ -1,6 +1,6 @@
 // Command runners has Argo CD install GitHub's runner controller and one scale set.
 //
-// Make the Secret arc-runners/github-pat-secret, with the key "github_token"; a workflow then says "runs-on: demo".
+// Make the Secret arc-runners/github, with the key "github_token"; a workflow then says "runs-on: demo".
 // It is the corbel command over that cluster: "why" shows what the two blocks work out for each other.
 package main
 
@@ -16,7 +16,7 @@ func cluster() corbel.Cluster {
 	return corbel.Cluster{Name: "ci", Kubernetes: "1.32", Distribution: corbel.Kind, Blocks: []corbel.Block{
 		argo.Install{Version: "10.1.1"},
 		arc.Controller{Version: "0.14.2", Argo: throughArgo},
-		arc.ScaleSet{Version: "0.14.2", Name: "demo", URL: "https://github.com/example/shop", Secret: "github-pat-secret", Min: 1, Argo: throughArgo},
+		arc.ScaleSet{Version: "0.14.2", Name: "demo", URL: "https://github.com/example/shop", Secret: "github", Min: 1, Argo: throughArgo},
 	}}
 }
 

@@ -29,7 +29,7 @@ func TestMistakes(t *testing.T) {
 		want  []string
 	}{
 		{argo.Application{Destination: argo.Destination{Cluster: "a", Server: "https://a"}}, []string{"Name", "Sources", "Destination.Cluster"}},
-		{argo.Application{Name: "a", Sources: []argo.Source{nil, argo.Git{URL: "https://a:b@example.com"}}}, []string{"Sources[0]", "Sources[1].URL"}},
+		{argo.Application{Name: "a", Sources: []argo.Source{nil, argo.Git{URL: "https://token@example.com"}}}, []string{"Sources[0]", "Sources[1].URL"}},
 		{argo.Application{Name: "a", Sources: []argo.Source{&argo.Chart{Release: podinfo}}, Destination: argo.Destination{Namespace: "b"}}, []string{"Sources[0].Release.Namespace"}},
 		{argo.Application{Name: "a", Sources: folder, Project: argo.Param("team")}, []string{"Sources"}},
 		{argo.Application{Name: "a", Sources: folder, Ignore: []argo.Fields{{Pointers: []string{"spec.replicas"}}}}, []string{"Ignore[0].Kind", "Ignore[0].Pointers[0]"}},
