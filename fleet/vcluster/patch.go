@@ -36,8 +36,8 @@ type Reference struct {
 }
 
 func (r Reference) build(d *draft, at *field.Path) tree.Map {
-	d.Errors.Text(at.Child("APIVersion"), r.APIVersion, `give that of the object that it names, such as "v1"`)
-	d.Errors.Text(at.Child("Kind"), r.Kind, `give that of the object that it names, such as "Service"`)
+	d.Text(at.Child("APIVersion"), r.APIVersion, `give that of the object that it names, such as "v1"`)
+	d.Text(at.Child("Kind"), r.Kind, `give that of the object that it names, such as "Service"`)
 	return tree.Map{"reference": tree.Map{"apiVersion": r.APIVersion, "kind": r.Kind}}
 }
 

@@ -105,7 +105,7 @@ type ExternalEtcd struct {
 
 func (e ExternalEtcd) setStore(d *draft) {
 	const volume, folder = "etcd-client", "/etc/etcd-client"
-	d.Errors.Text(storeField("Endpoint"), e.Endpoint, "give etcd's host:port")
+	d.Text(storeField("Endpoint"), e.Endpoint, "give etcd's host:port")
 	d.OptionalHostPort(storeField("Endpoint"), e.Endpoint)
 	d.Name(storeField("Secret"), e.Secret)
 	d.Set(storeKey+".etcd.external", map[string]any{
