@@ -7,7 +7,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/corbel-sdk/corbel/internal/inventory"
 	"github.com/corbel-sdk/corbel/internal/kube"
