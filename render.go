@@ -139,8 +139,10 @@ func (o *output) finish() *Bundle {
 		o.Derivations = append(o.Derivations, a.Derivation)
 	}
 	o.Derivations = sortedSet(o.Derivations, func(a, b Derivation) int {
-		return cmp.Or(a.Of.Compare(b.Of), cmp.Compare(a.Path, b.Path), cmp.Compare(a.By, b.By),
-			cmp.Compare(show(a.Of, a.Path, a.Value), show(b.Of, b.Path, b.Value)))
+		if order := cmp.Or(a.Of.Compare(b.Of), cmp.Compare(a.Path, b.Path), cmp.Compare(a.By, b.By)); order != 0 {
+			return order
+		}
+		return cmp.Compare(tree.Format(a.Value), tree.Format(b.Value))
 	})
 	o.Edges = sortedSet(o.Edges, func(a, b Edge) int { return cmp.Or(a.Then.Compare(b.Then), a.First.Compare(b.First)) })
 	o.Retained = sortedSet(o.Retained, func(a, b Retention) int { return a.Of.Compare(b.Of) })

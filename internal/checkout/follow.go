@@ -104,6 +104,7 @@ func (c *Checkout) build(key string, load func() *kustomize.Kustomization) build
 
 func (w *walk) add(item *Item) {
 	conceal(item)
+	item.dropNamespace()
 	w.offer(item)
 	id := identity{item.ref, item.Target, item.File}
 	// An entry that bootstraps is seen again as its engine builds it.
@@ -169,6 +170,15 @@ func (i *Item) defaultNamespace() {
 	if i.Namespace != "" && i.ref.Namespace == "" && i.ref.Name != "" && gvk.IsNamespaced(i.ref.GroupKind()) {
 		i.Doc = i.Doc.With(tree.Overlay(tree.As[tree.Map](i.Doc.Value), tree.Map{"metadata": tree.Map{"namespace": i.Namespace}}))
 		i.identify()
+	}
+}
+
+// dropNamespace leaves a rendered bundle as it stands.
+func (i *Item) dropNamespace() {
+	if i.ref.Namespace != "" && gvk.IsClusterScoped(i.ref.GroupKind()) && !isStored(i.File) {
+		object := tree.Overlay(tree.As[tree.Map](i.Doc.Value), tree.Map{"metadata": tree.Map{}})
+		delete(tree.As[tree.Map](object, "metadata"), "namespace")
+		i.Doc, i.ref.Namespace = i.Doc.With(object), ""
 	}
 }
 

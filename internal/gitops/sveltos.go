@@ -16,7 +16,7 @@ import (
 var SveltosProfile = schema.GroupVersionKind{Group: "config.projectsveltos.io", Version: "v1beta1", Kind: "ClusterProfile"}
 
 // SveltosSecretType is the type that a Secret must have for a profile to read objects from it.
-const SveltosSecretType = "addons.projectsveltos.io/cluster-profile" //nolint:gosec // It is a type's name.
+const SveltosSecretType = "addons.projectsveltos.io/cluster-profile"
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 

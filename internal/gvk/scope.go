@@ -36,3 +36,29 @@ func IsNamespaced(kind schema.GroupKind) bool {
 	exceptions, known := clusterScoped[kind.Group]
 	return known && !slices.Contains(exceptions, kind.Kind)
 }
+
+// IsClusterScoped reports whether a kind is known to have no namespace. Kustomize
+// gives one to every kind that it does not know, and the API server ignores it.
+func IsClusterScoped(kind schema.GroupKind) bool {
+	switch kind.Group {
+	case "cilium.io":
+		return !slices.Contains([]string{
+			"CiliumNetworkPolicy", "CiliumEnvoyConfig", "CiliumEndpoint", "CiliumLocalRedirectPolicy", "CiliumNodeConfig", "CiliumGatewayClassConfig",
+		}, kind.Kind)
+	case "projectcalico.org", "crd.projectcalico.org":
+		return !slices.Contains([]string{"NetworkPolicy", "NetworkSet", "StagedNetworkPolicy", "StagedKubernetesNetworkPolicy", "WorkloadEndpoint"}, kind.Kind)
+	case "storage.k8s.io":
+		return kind.Kind != "CSIStorageCapacity"
+	case "snapshot.storage.k8s.io", "groupsnapshot.storage.k8s.io":
+		return !strings.HasSuffix(kind.Kind, "Snapshot")
+	case "crd.k8s.amazonaws.com", "karpenter.sh", "karpenter.k8s.aws", "policy.networking.k8s.io", "node.k8s.io", "scheduling.k8s.io":
+		return true
+	case "operator.tigera.io":
+		return kind.Kind == "Installation"
+	case "cert-manager.io":
+		return kind.Kind == "ClusterIssuer"
+	case "config.projectsveltos.io", "lib.projectsveltos.io":
+		return slices.Contains([]string{"ClusterProfile", "EventSource", "EventTrigger"}, kind.Kind)
+	}
+	return slices.Contains(clusterScoped[kind.Group], kind.Kind)
+}

@@ -19,7 +19,9 @@ func TestWhatIsLinked(t *testing.T) {
 	}
 	const heavy, blocks = `helm\.sh/|k8s\.io/client-go/`, `(?m)corbel/(cni|mesh|gateway|kernel|storage)(/|$)`
 	assert.Regexp(t, heavy, linked("./deploy"))
-	assert.NotRegexp(t, heavy, linked(".", "./need", "./cni/...", "./mesh/...", "./gateway/...", "./kernel/...", "./storage/..."))
+	assert.NotRegexp(t, heavy, linked(".", "./need", "./cni/...", "./mesh/...", "./gateway/...", "./kernel/...", "./storage/...",
+		"./fleet", "./fleet/arc", "./fleet/argo", "./fleet/flux", "./fleet/rke2", "./fleet/sveltos", "./fleet/vcluster", "./manifest"))
+	assert.NotContains(t, linked("./cmd/corbel"), "aws-sdk-go")
 	assert.Regexp(t, blocks, linked("./examples/..."))
 	assert.NotRegexp(t, blocks, linked("./check/...", "./deploy", "./manifest"))
 }
