@@ -61,7 +61,7 @@ func TestOneBrokenFileHidesNothing(t *testing.T) {
 	assert.Equal(t, []string{"ConfigMap before", "ConfigMap after", "ConfigMap last"}, namesOf(b.Objects))
 	for _, want := range []string{
 		"a.yaml:6: not valid YAML", `b.yaml:5: key "kind" is also on line 2`, "c.yaml:1: an object needs both", `c.yaml:5: apiVersion "a/b/c"`,
-		"d.yaml: not UTF-8", "huge.yaml: larger than 64 MiB", "loop.yaml: too many levels", "absent: no such file", "<stdin>: io: read/write on closed pipe",
+		"d.yaml: not UTF-8", "huge.yaml: larger than 32 MiB", "loop.yaml: too many levels", "absent: no such file", "<stdin>: io: read/write on closed pipe",
 	} {
 		require.ErrorContains(t, err, want)
 	}

@@ -59,7 +59,7 @@ func (m *memory) addFile(folder, shown string, content []byte) string {
 
 func (m *memory) addYAML(folder, shown string, documents ...any) string {
 	var text bytes.Buffer
-	m.errs = append(m.errs, yamldoc.Encode(&text, documents...))
+	m.errs = append(m.errs, yamldoc.EncodeAny(&text, documents))
 	return m.addFile(folder, shown, text.Bytes())
 }
 

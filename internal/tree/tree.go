@@ -16,6 +16,9 @@ type Map = map[string]any
 // From converts any value that encoding/json can write into a tree that
 // shares nothing with it.
 func From(value any) (any, error) {
+	if copied, ok := copyTree(value, 0); ok {
+		return copied, nil
+	}
 	data, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
@@ -173,7 +176,7 @@ func TypeOf(value any) string {
 // Decode fills a Go value from a tree. Keys are case-sensitive, as they are to
 // the API server, and unknown ones are passed over.
 func Decode(node, into any) error {
-	data, err := json.Marshal(node)
+	data, err := JSON(node)
 	if err != nil {
 		return err
 	}

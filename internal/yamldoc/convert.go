@@ -26,8 +26,12 @@ type converter struct {
 }
 
 func (c *converter) errorf(node *yaml.Node, format string, args ...any) error {
-	line, _ := c.place(node.Line, node.Column)
-	return &Error{File: c.file.name, Line: line, Err: fmt.Errorf(format, args...)}
+	return c.errorAt(node.Line, fmt.Errorf(format, args...))
+}
+
+func (c *converter) errorAt(line int, err error) error {
+	line, _ = c.place(line, 1)
+	return &Error{File: c.file.name, Line: line, Err: err}
 }
 
 func (c *converter) spotOf(node *yaml.Node) spot {
@@ -38,7 +42,7 @@ func (c *converter) spotOf(node *yaml.Node) spot {
 func (c *converter) convert(node *yaml.Node, depth int) (any, spot, error) {
 	at := c.spotOf(node)
 	if depth > MaxDepth {
-		return nil, at, c.errorf(node, "nested more than %d levels deep; flatten it, or remove an alias that refers to itself", MaxDepth)
+		return nil, at, c.errorAt(node.Line, errTooDeep)
 	}
 	if c.aliasDepth > 0 {
 		if c.aliasNodes++; c.aliasNodes > MaxAliasNodes {

@@ -19,7 +19,12 @@ var leadingKeys = []string{"apiVersion", "kind", "metadata", "name", "namespace"
 
 // Encode writes trees as YAML documents. The same trees always give the same
 // bytes, and both YAML 1.1 and 1.2 read them back unchanged.
-func Encode[Tree any](w io.Writer, documents ...Tree) error {
+func Encode(w io.Writer, documents ...tree.Map) error { return encodeTrees(w, documents) }
+
+// EncodeAny is [Encode] for trees that need not be maps. Each must be made of a tree's own types.
+func EncodeAny(w io.Writer, documents []any) error { return encodeTrees(w, documents) }
+
+func encodeTrees[Tree any](w io.Writer, documents []Tree) error {
 	if len(documents) == 0 {
 		return nil
 	}

@@ -3,30 +3,13 @@
 package yamldoc
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
-
-// The limits of one file.
-const (
-	MaxBytes = 64 << 20
-	MaxDepth = 200
-	// MaxAliasNodes bounds what the aliases of one file may expand to.
-	MaxAliasNodes = 200_000
-)
-
-// ErrTooLarge refuses a file of more than [MaxBytes].
-var ErrTooLarge = fmt.Errorf("larger than %d MiB; split the file", MaxBytes>>20)
 
 // A Document is one parsed document, or a part of one.
 type Document struct {
@@ -39,7 +22,7 @@ type Document struct {
 	steps  []string
 }
 
-// A Position is a place in a file, with the text of its line.
+// A Position is a place in a file, with the text of its line unless that is very long.
 type Position struct {
 	File         string
 	Line, Column int
@@ -72,69 +55,10 @@ func Parse(name string, data []byte) ([]Document, error) {
 	if err != nil {
 		return nil, &Error{File: name, Err: err}
 	}
-	return parse(text, &converter{file: &file{name: name, text: text}, place: func(line, column int) (int, int) { return line, column }})
+	return (&converter{file: &file{name: name, text: text}, place: inPlace}).parse(text)
 }
 
-func parse(text []byte, c *converter) ([]Document, error) {
-	var documents []Document
-	var errs []error
-	decoder := yaml.NewDecoder(bytes.NewReader(asYAML(text)))
-	for {
-		var root yaml.Node
-		if err := decoder.Decode(&root); err != nil {
-			if !errors.Is(err, io.EOF) {
-				errs = append(errs, c.syntaxError(err, text))
-			}
-			return documents, errors.Join(errs...)
-		}
-		for _, node := range root.Content {
-			value, spot, err := c.convert(node, 0)
-			if err != nil {
-				errs = append(errs, err)
-			} else if value != nil {
-				documents = append(documents, Document{Value: value, file: c.file, spot: &spot})
-			}
-		}
-	}
-}
-
-var (
-	syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	// templateAction is one outside a quoted string, at the start of a line or of a value.
-	templateAction = regexp.MustCompile(`(?m)^\s*(- )?([\w./-]+: +)?(\{\{|\{%|<%|#<|#%)`)
-	// The library counts lines from 0 in these errors, and from 1 in the others.
-	fromZero = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)`)
-)
-
-const renderFirst = "if this is a template, render it first"
-
-// IsTemplateError reports whether a file failed to parse as a template would.
-func IsTemplateError(err error) bool { return strings.Contains(err.Error(), renderFirst) }
-
-func (c *converter) syntaxError(err error, text []byte) error {
-	message, line := err.Error(), 1
-	if match := syntaxLine.FindStringSubmatch(message); match != nil {
-		message = message[len(match[0]):]
-		if number, err := strconv.Atoi(match[1]); err == nil {
-			if line = number; fromZero.MatchString(message) {
-				line = min(line+1, 1+bytes.Count(bytes.TrimRight(text, "\n"), []byte("\n")))
-			}
-		}
-	}
-	source := file{text: text}
-	switch {
-	case strings.Contains(message, "cannot start any token") && strings.HasPrefix(strings.TrimLeft(source.line(line), " "), "\t"):
-		message = "indented with a tab; use spaces"
-	case strings.HasPrefix(source.line(line), "```"):
-		message = "this is a Markdown fence; remove it"
-	case strings.Contains(source.line(line-1)+source.line(line), "\u00a0"):
-		message += "; replace the no-break space here or on the line above with a space"
-	case templateAction.Match(text): // The line may be where the faulty map starts.
-		message += "; " + renderFirst
-	}
-	line, _ = c.place(line, 1)
-	return &Error{File: c.file.name, Line: line, Err: errors.New("not valid YAML: " + message)}
-}
+func inPlace(line, column int) (int, int) { return line, column }
 
 // At returns the part of the document at a path. If the path is not all there,
 // the part has a nil Value and the position of the nearest parent.
@@ -188,15 +112,15 @@ func (d Document) EmbeddedAll() ([]Document, error) {
 	d = d.written()
 	place := func(int, int) (int, int) { return int(d.spot.line), int(d.spot.column) }
 	if d.spot.isFile {
-		cleaned, _ := clean([]byte(text)) // What is not text has no values.
-		text, place = string(cleaned), func(line, column int) (int, int) { return line, column }
+		text, _ = clean([]byte(text)) // What is not text has no values.
+		place = inPlace
 	} else if start := int(d.spot.literalLine); start > 0 {
-		inner := file{text: []byte(text)}
+		inner := file{text: text}
 		place = func(line, column int) (int, int) {
 			return start + line, column + max(0, len(d.file.line(start+line))-len(inner.line(line)))
 		}
 	}
-	return parse([]byte(text), &converter{file: d.file, place: place})
+	return (&converter{file: d.file, place: place}).parse(text)
 }
 
 // ExpandLists replaces each Kubernetes list, and each bare array of objects,

@@ -117,11 +117,31 @@ func TestFaultsAndLimits(t *testing.T) {
 		"nested more than 200":                                                  strings.Repeat("[", 202) + strings.Repeat("]", 202),
 		"alias that refers to itself":                                           "a: &a [*a]",
 		"more than 200000 values":                                               bomb,
-		"more than 64 MiB of text":                                              "a: &a " + large + "\nb: [" + strings.Repeat("*a,", 1025) + "]",
-		"64 MiB of text; use fewer":                                             "a: &a " + large + "\nb: [" + strings.Repeat("{*a : 1},", 1025) + "]",
-		"f: larger than 64 MiB":                                                 strings.Repeat(" ", yamldoc.MaxBytes+1),
+		"more than 32 MiB of text":                                              "a: &a " + large + "\nb: [" + strings.Repeat("*a,", 1025) + "]",
+		"32 MiB of text; use fewer":                                             "a: &a " + large + "\nb: [" + strings.Repeat("{*a : 1},", 1025) + "]",
+		"f:2: more than 2000000 keys and items":                                 "a:\n  [" + strings.Repeat("1,", yamldoc.MaxValues),
+		"f:100001: more than 100000 documents":                                  strings.Repeat("---\n", yamldoc.MaxDocuments+1),
+		"more than 100000 documents; split":                                     "{}" + strings.Repeat(" 1", 2*yamldoc.MaxDocuments),
+		"f:2: nested more than 200":                                             "a:\n  b: " + strings.Repeat("[", 20_000),
+		"f: larger than 32 MiB":                                                 strings.Repeat(" ", yamldoc.MaxBytes+1),
 	} {
 		_, err := yamldoc.Parse("f", []byte(text))
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestLinesAreFoundAmongLongOnes(t *testing.T) {
+	var text strings.Builder
+	lines := make([]string, 400)
+	for i := range lines {
+		lines[i] = fmt.Sprintf("k%d: %s", i, strings.Repeat("x", i*i%2500))
+		text.WriteString(lines[i] + "\n")
+	}
+	document := one(t, text.String())
+	for i, line := range lines {
+		if len(line) > 2048 {
+			line = ""
+		}
+		assert.Equal(t, yamldoc.Position{File: "f", Line: i + 1, Column: 1, Text: line}, document.Locate(fmt.Sprint("k", i)))
 	}
 }
