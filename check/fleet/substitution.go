@@ -2,8 +2,13 @@ package fleet
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/gitops"
+	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
 var fluxSubstitution = rule.Rule{
@@ -11,11 +16,15 @@ var fluxSubstitution = rule.Rule{
 	Severity: rule.Error,
 	Doc: `An object has a ${variable} that its Flux Kustomization does not define.
 
-It is judged only where every source of the Kustomization's postBuild is in the input. Since Flux 2.9 the build fails. Earlier versions put nothing in its place, which breaks a script more quietly.`,
+It is judged only where every source of the Kustomization's postBuild is in the input, and nothing there changes Kustomizations as they are admitted. Since Flux 2.9 the build fails. Earlier versions put nothing in its place, which breaks a script more quietly.`,
 	Run: func(p *rule.Pass) {
-		for _, unknown := range p.Unknowns() {
+		undefined := slices.DeleteFunc(slices.Clone(p.Unknowns()), func(u corbel.Unknown) bool { return u.Undefined == "" })
+		if len(undefined) == 0 || mayMutateKustomizations(p.Input) {
+			return
+		}
+		for _, unknown := range undefined {
 			object, found := p.Object(unknown.Of)
-			if unknown.Undefined == "" || !found {
+			if !found {
 				continue
 			}
 			finding := rule.Finding{
@@ -29,4 +38,14 @@ It is judged only where every source of the Kustomization's postBuild is in the 
 			p.ReportUnknown(finding)
 		}
 	},
+}
+
+// mayMutateKustomizations reports whether a webhook or a policy may give them more variables.
+func mayMutateKustomizations(in *rule.Input) bool {
+	return slices.ContainsFunc(in.Releases(), func(r corbel.Release) bool {
+		return strings.Contains(r.Name+r.Chart, "kustomiz") && strings.Contains(r.Name+r.Chart, "mutat")
+	}) || slices.ContainsFunc(in.All(), func(o corbel.Object) bool {
+		mutates := strings.HasPrefix(o.GetKind(), "Mutating") || strings.HasPrefix(o.GetAPIVersion(), "kyverno.io/") || strings.HasPrefix(o.GetAPIVersion(), "mutations.gatekeeper.sh/")
+		return mutates && strings.Contains(tree.Format(o.Object), gitops.Kustomization.Group)
+	})
 }

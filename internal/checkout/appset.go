@@ -1,7 +1,7 @@
 package checkout
 
 import (
-	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -167,10 +167,7 @@ func (g generation) pathParameters(dir, file string) tree.Map {
 	return flat
 }
 
-// action matches one that only looks a parameter up: {{name}}, {{ .a.b }} or {{ index .a 0 }}.
-var action = regexp.MustCompile(`\{\{-?\s*(?:index\s+(\.[\w.]+)\s+"?([\w./-]+)"?|([\w.\[\]/-]+?))\s*-?\}\}`)
-
-// fill leaves as it is, and unknown, a text that takes more than looking parameters up.
+// fill leaves as it is, and unknown, a text that cannot be rendered here.
 func (g generation) fill(node any, parameters tree.Map, steps []string, application *Item) any {
 	switch node := node.(type) {
 	case tree.Map:
@@ -186,18 +183,7 @@ func (g generation) fill(node any, parameters tree.Map, steps []string, applicat
 		}
 		return list
 	case string:
-		text := action.ReplaceAllStringFunc(node, func(match string) string {
-			parts := action.FindStringSubmatch(match)
-			name := cmp.Or(parts[3], parts[1]+"."+parts[2])
-			value, found := parameters[name]
-			if !found && g.goTemplate == strings.HasPrefix(name, ".") {
-				value, found = tree.Get(parameters, strings.Split(strings.TrimPrefix(name, "."), ".")...)
-			}
-			if !found || tree.TypeOf(value) == "object" || tree.TypeOf(value) == "array" {
-				return match
-			}
-			return tree.Format(value)
-		})
+		text := g.render(node, parameters)
 		if strings.Contains(text, "{{") {
 			application.Unknown = append(application.Unknown,
 				corbel.Unknown{FieldRef: corbel.FieldRef{Path: corbel.Path(tree.Join(steps...))}, Why: "its ApplicationSet fills it in"})
@@ -205,4 +191,34 @@ func (g generation) fill(node any, parameters tree.Map, steps []string, applicat
 		return text
 	}
 	return node
+}
+
+var (
+	argoTemplates = dialect{left: "{{", right: "}}", strict: true}
+	// parameter matches one in the syntax that came before Go's templates.
+	parameter = regexp.MustCompile(`\{\{\s*([^{}\s]+)\s*\}\}`)
+)
+
+func (g generation) render(text string, parameters tree.Map) string {
+	if !strings.Contains(text, "{{") {
+		return text
+	}
+	if g.goTemplate {
+		rendered, err := argoTemplates.render(text, parameters)
+		if err != nil || strings.Contains(rendered, "<no value>") {
+			return text
+		}
+		return rendered
+	}
+	return parameter.ReplaceAllStringFunc(text, func(match string) string {
+		name := parameter.FindStringSubmatch(match)[1]
+		value, found := parameters[name]
+		if !found {
+			value, found = tree.Get(parameters, strings.Split(name, ".")...)
+		}
+		if !found || tree.TypeOf(value) == "object" || tree.TypeOf(value) == "array" {
+			return match
+		}
+		return fmt.Sprint(value)
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,11 +24,15 @@ func isFluxKustomization(ref corbel.Ref) bool {
 
 func (c *Checkout) fluxPointers(item *Item) []pointer {
 	spec := item.Doc.At("spec")
+	folder := spec.Text("path")
+	if spec.Text("sourceRef.kind") == "ExternalArtifact" {
+		folder = c.copiedFrom(item, spec.Text("sourceRef.name"), folder)
+	}
 	// Any repository has a root, so only the one that Flux was bootstrapped from is taken for this one.
-	if path.Clean("/"+spec.Text("path")) == "/" && spec.Text("sourceRef.name") != "flux-system" {
+	if path.Clean("/"+folder) == "/" && spec.Text("sourceRef.name") != "flux-system" {
 		return nil
 	}
-	dir := c.Resolve(item, spec.Text("path"))
+	dir := c.Resolve(item, folder)
 	if !files.IsDir(dir) {
 		return nil
 	}
@@ -42,6 +47,30 @@ func (c *Checkout) fluxPointers(item *Item) []pointer {
 		})
 	}
 	return []pointer{{dir: dir, changes: changes, nests: true, target: FluxTarget(spec)}}
+}
+
+// copiedFrom returns the repository's folder that an ArtifactGenerator beside an item copies to a path of an artifact.
+func (c *Checkout) copiedFrom(item *Item, artifact, folder string) string {
+	if item.File == nil {
+		return ""
+	}
+	inside := func(reference string) string {
+		_, rest, _ := strings.Cut(strings.TrimSuffix(reference, "**"), "/")
+		return path.Clean("/" + rest)
+	}
+	for _, file := range c.files.Under(filepath.Dir(item.File.Path), func(string) bool { return false }) {
+		for _, doc := range file.Documents {
+			for _, made := range doc.At("spec.artifacts").Items() {
+				for _, copied := range made.At("copy").Items() {
+					rest, under := strings.CutPrefix(path.Clean("/"+folder)+"/", strings.TrimSuffix(inside(copied.Text("to")), "/")+"/")
+					if under && doc.Text("kind") == "ArtifactGenerator" && made.Text("name") == artifact && strings.HasSuffix(copied.Text("from"), "/**") {
+						return path.Join(inside(copied.Text("from")), rest)
+					}
+				}
+			}
+		}
+	}
+	return ""
 }
 
 // FluxTarget names the cluster that a Kustomization or a HelmRelease is for, or is "".
@@ -95,7 +124,7 @@ func (w *walk) variablesOf(by *Item) variables {
 		}
 	}
 	for name, value := range tree.As[tree.Map](postBuild.Value, "substitute") {
-		set(name, tree.Format(value), false)
+		set(name, postBuild.Under("substitute", name).Text(""), tree.TypeOf(value) == "boolean")
 	}
 	return v
 }

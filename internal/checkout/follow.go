@@ -45,6 +45,8 @@ type walk struct {
 
 	index    map[identity]int
 	followed map[identity]bool
+	// entryStart is the index of the first item of the entry in hand.
+	entryStart int
 	// variables are the ConfigMaps and Secrets so far, and waiting the builds that take variables from those.
 	variables map[corbel.Ref]yamldoc.Document
 	waiting   []unsubstituted
@@ -65,7 +67,7 @@ type unsubstituted struct {
 func (c *Checkout) follow(entries []*entry) *walk {
 	w := &walk{Checkout: c, reached: map[string]bool{}, index: map[identity]int{}, followed: map[identity]bool{}, variables: map[corbel.Ref]yamldoc.Document{}}
 	for _, e := range entries {
-		if e.kustomization == nil {
+		if w.entryStart = len(w.items); e.kustomization == nil {
 			for _, doc := range e.Documents {
 				w.add(newItem(kustomize.Output{Doc: doc, File: e.File}))
 			}
@@ -107,8 +109,8 @@ func (w *walk) add(item *Item) {
 	item.dropNamespace()
 	w.offer(item)
 	id := identity{item.ref, item.Target, item.File}
-	// An entry that bootstraps is seen again as its engine builds it.
-	if i, seen := w.index[id]; seen && item.ref.Name != "" && item.AppliedBy != (corbel.Ref{}) {
+	// Two kustomizations may share a file, and an entry that bootstraps is seen again as its engine builds it.
+	if i, seen := w.index[id]; seen && item.ref.Name != "" && (item.AppliedBy != corbel.Ref{} || i < w.entryStart) {
 		item.Followed, w.items[i] = w.items[i].Followed, item
 	} else {
 		w.index[id], w.items = len(w.items), append(w.items, item)
@@ -116,9 +118,9 @@ func (w *walk) add(item *Item) {
 	if id.file = nil; w.followed[id] {
 		return
 	}
-	for _, application := range w.generate(item) {
+	for _, generated := range append(w.generate(item), expand(item)...) {
 		w.followed[id] = true
-		w.add(application)
+		w.add(generated)
 	}
 	pointers := w.pointers(item)
 	if len(pointers) == 0 {
@@ -142,7 +144,11 @@ func (w *walk) offer(item *Item) {
 
 func (w *walk) enter(by *Item, p pointer) {
 	built := w.build(fmt.Sprint(files.RealPath(p.dir), tree.Format(p.changes.Value), p.nests, directoryOptions(by)), func() *kustomize.Kustomization {
-		return w.kustomize.Over(cmp.Or(w.kustomize.In(p.dir), w.plainFolder(by, p)), p.changes, p.dir)
+		base := w.kustomize.In(p.dir)
+		if base == nil {
+			base = w.plainFolder(by, p)
+		}
+		return w.kustomize.Over(base, p.changes, p.dir)
 	})
 	w.errs = append(w.errs, built.err)
 	for _, f := range built.read {
@@ -183,9 +189,6 @@ func (i *Item) dropNamespace() {
 }
 
 func (w *walk) plainFolder(by *Item, p pointer) *kustomize.Kustomization {
-	if w.kustomize.In(p.dir) != nil {
-		return nil
-	}
 	var bases []*kustomize.Kustomization
 	plain := w.files.Under(p.dir, func(dir string) bool {
 		if k := w.kustomize.In(dir); k != nil && p.nests {

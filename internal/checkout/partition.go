@@ -32,8 +32,9 @@ type group struct {
 
 // partition sorts entries into clusters. Paths that were given side by side are never set apart.
 func (c *Checkout) partition(entries []*entry) []group {
-	rivals := rivalsOf(entries)
-	c.label(entries, rivals)
+	awake := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.dormant })
+	rivals := rivalsOf(awake)
+	c.label(awake, rivals)
 	byLabel := map[string][]*entry{}
 	for _, e := range entries {
 		byLabel[e.label] = append(byLabel[e.label], e)
@@ -54,11 +55,10 @@ func (c *Checkout) partition(entries []*entry) []group {
 		return []group{{entries: entries}}
 	}
 	if len(byLabel) == 0 {
-		live := slices.DeleteFunc(slices.Clone(common), func(e *entry) bool { return e.dormant })
-		if len(live) == len(common) {
+		if len(awake) == len(entries) {
 			return []group{{entries: entries}}
 		}
-		byLabel[filepath.Base(files.RealPath(c.paths[0]))], common = live, slices.DeleteFunc(common, func(e *entry) bool { return !e.dormant })
+		byLabel[filepath.Base(files.RealPath(c.paths[0]))], common = awake, slices.DeleteFunc(common, func(e *entry) bool { return !e.dormant })
 	}
 
 	var groups []group
@@ -77,6 +77,7 @@ func (c *Checkout) partition(entries []*entry) []group {
 		groups = append(groups, group{label, append(joined, own...)})
 	}
 	if slices.ContainsFunc(common, func(e *entry) bool { return !placed[e] && slices.ContainsFunc(e.alone.items, isContent) }) {
+		// What others have been given comes along, as the context of what they have not.
 		groups = append(groups, group{rest, common})
 	}
 	if len(groups) == 1 {
