@@ -400,3 +400,16 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestManyBuildsGiveWhatEachWould(t *testing.T) {
+	repository, want := files{"base/web.yaml": web}, []string(nil)
+	for i := range 40 {
+		name := fmt.Sprint("team-", i)
+		repository["sync.yaml"] += fluxPath(name, "./base", "targetNamespace: "+name+", patches: [{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}'}]")
+		want = append(want, "Deployment "+name+"/web")
+	}
+	inFolder(t, repository)
+	b := mustRead(t, ".")
+	assert.Equal(t, want, namesOf(b.Objects))
+	assert.Equal(t, "2 at sync.yaml:200", at(b.Objects[39], "spec.replicas"))
+}

@@ -79,9 +79,9 @@ func (r Rule) Check(in *Input) Outcome {
 	return pass.outcome
 }
 
-// Report adds a finding, unless the field that it is at has an unknown value.
+// Report adds a finding, unless its field has an unknown value. A ${VARIABLE} is one, and so is what SOPS has encrypted.
 func (p *Pass) Report(f Finding) {
-	if !p.Unknown(f.At.Ref, f.At.Field) {
+	if f.Rule = p.rule.ID; !p.restsOnUnknown(f) {
 		p.ReportUnknown(f)
 	}
 }

@@ -65,7 +65,7 @@ func (c *Checkout) argoPointers(item *Item) (pointers []pointer) {
 			"commonLabels": "commonLabels", "commonAnnotations": "commonAnnotations",
 		})
 		pointers = append(pointers, pointer{
-			dir: dir, changes: changes, picks: picksOf(source.At("directory")), target: ArgoTarget(item.Doc), namespace: item.Doc.Text("spec.destination.namespace"),
+			dir: dir, changes: changes, directory: source.At("directory"), target: ArgoTarget(item.Doc), namespace: item.Doc.Text("spec.destination.namespace"),
 		})
 	}
 	return pointers
@@ -74,14 +74,6 @@ func (c *Checkout) argoPointers(item *Item) (pointers []pointer) {
 // followsAll reports whether so many folders are all that an item names.
 func (c *Checkout) followsAll(item *Item, followed int) bool {
 	return !isApplication(item.ref) || followed == len(slices.DeleteFunc(ArgoSources(item.Doc), func(s yamldoc.Document) bool { return IsArgoChart(s) || s.Text("path") == "" }))
-}
-
-// directoryOptions tells apart the builds of one folder by Applications that choose other files of it.
-func directoryOptions(item *Item) (options string) {
-	for _, source := range ArgoSources(item.Doc) {
-		options += tree.Format(source.At("directory").Value)
-	}
-	return options
 }
 
 func picksOf(directory yamldoc.Document) func(string) bool {

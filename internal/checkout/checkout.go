@@ -77,14 +77,14 @@ type Checkout struct {
 	files     files.Set
 	kustomize kustomize.Loader
 	paths     []string
-	builds    map[string]build
+	builds    map[string]kustomize.Built
 	// used are the files that a kustomization names, and unlisted those that it leaves out of its own folder.
 	used, unlisted map[string]bool
 }
 
 // Read reads files and folders. With the error, which names every fault by file and line, comes all that could be read.
 func Read(paths []string, stdin io.Reader) (*Checkout, error) {
-	c := &Checkout{paths: paths, builds: map[string]build{}, used: map[string]bool{}, unlisted: map[string]bool{}}
+	c := &Checkout{paths: paths, builds: map[string]kustomize.Built{}, used: map[string]bool{}, unlisted: map[string]bool{}}
 	c.kustomize.Files = &c.files
 	var found []files.Found
 	found, c.PassedOver = c.files.Find(paths, stdin)

@@ -107,7 +107,7 @@ type variables struct {
 
 func (w *walk) variablesOf(by *Item) variables {
 	postBuild := by.Doc.At("spec.postBuild")
-	v := variables{values: map[string]string{}, hidden: map[string]bool{}, complete: true, always: postBuild.Text("substituteStrategy") == "Always"}
+	v := variables{values: map[string]string{}, hidden: map[string]bool{}, complete: !by.Altered, always: postBuild.Text("substituteStrategy") == "Always"}
 	set := func(name, value string, hidden bool) {
 		v.values[name], v.hidden[name] = strings.ReplaceAll(value, "\n", ""), hidden || IsEncrypted(value) || strings.Contains(value, "${")
 	}

@@ -3,6 +3,7 @@ package checkout
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -15,24 +16,23 @@ import (
 )
 
 // mostFollowed bounds the paths that one cluster's engines lead to.
-const mostFollowed = 20_000
+const mostFollowed = 5000
 
 // A pointer is a folder that a Kustomization or an Application has applied.
 type pointer struct {
 	dir string
 	// changes are the engine's own, in a kustomization's terms.
 	changes yamldoc.Document
-	// picks chooses among the files of a folder that has no kustomization, by their paths in it.
-	picks func(path string) bool
-	// nests says that a kustomization in a folder below stands for that folder.
+	// directory has Argo CD's choice among the files of a folder that has no kustomization.
+	directory yamldoc.Document
+	// nests is for Flux, which takes all the files, and a kustomization in a folder below for that folder.
 	nests             bool
 	target, namespace string
 }
 
-type build struct {
-	outputs []kustomize.Output
-	read    []*files.File
-	err     error
+// key is the same for two pointers that give the same build.
+func (p pointer) key() string {
+	return fmt.Sprint(files.RealPath(p.dir), tree.Format(p.changes.Value), p.nests, tree.Format(p.directory.Value))
 }
 
 // A walk gathers one cluster's items.
@@ -67,17 +67,13 @@ type unsubstituted struct {
 func (c *Checkout) follow(entries []*entry) *walk {
 	w := &walk{Checkout: c, reached: map[string]bool{}, index: map[identity]int{}, followed: map[identity]bool{}, variables: map[corbel.Ref]yamldoc.Document{}}
 	for _, e := range entries {
-		if w.entryStart = len(w.items); e.kustomization == nil {
-			for _, doc := range e.Documents {
-				w.add(newItem(kustomize.Output{Doc: doc, File: e.File}))
-			}
-			continue
+		var items []*Item
+		for _, output := range w.outputsOf(e) {
+			output.Altered = output.Altered || e.dormant // by the kustomizations above it, once they list it
+			items = append(items, newItem(output))
 		}
-		built := c.build(e.Real, func() *kustomize.Kustomization { return e.kustomization })
-		w.errs = append(w.errs, built.err)
-		for _, output := range built.outputs {
-			w.add(newItem(output))
-		}
+		w.entryStart = len(w.items)
+		w.addAll(items)
 	}
 	for len(w.waiting) > 0 {
 		// One whose variables are all there goes first, since it may bring another's.
@@ -87,21 +83,44 @@ func (c *Checkout) follow(entries []*entry) *walk {
 		variables := w.variablesOf(next.by)
 		for _, item := range next.items {
 			variables.substitute(item)
-			w.add(item)
 		}
+		w.addAll(next.items)
 	}
 	return w
 }
 
-func (c *Checkout) build(key string, load func() *kustomize.Kustomization) build {
-	built, known := c.builds[key]
-	if !known {
-		k := load()
-		built.outputs, built.err = k.Build()
-		built.read = k.Files()
-		c.builds[key] = built
+func (w *walk) outputsOf(e *entry) (outputs []kustomize.Output) {
+	if e.kustomization != nil {
+		w.build(map[string]*kustomize.Kustomization{e.Real: e.kustomization})
+		w.errs = append(w.errs, w.builds[e.Real].Err)
+		return w.builds[e.Real].Outputs
 	}
-	return built
+	for _, doc := range e.Documents {
+		outputs = append(outputs, kustomize.Output{Doc: doc, File: e.File})
+	}
+	return outputs
+}
+
+// build builds those of some kustomizations whose keys are new.
+func (c *Checkout) build(wanted map[string]*kustomize.Kustomization) {
+	maps.DeleteFunc(wanted, func(key string, _ *kustomize.Kustomization) bool { _, known := c.builds[key]; return known })
+	maps.Copy(c.builds, kustomize.BuildAll(wanted))
+}
+
+// addAll first builds all that the items point to, which can be done in parallel.
+func (w *walk) addAll(items []*Item) {
+	wanted := map[string]*kustomize.Kustomization{}
+	for _, item := range items {
+		for _, p := range w.pointers(item) {
+			if _, known := w.builds[p.key()]; !known {
+				wanted[p.key()] = w.kustomizationOf(item, p)
+			}
+		}
+	}
+	w.build(wanted)
+	for _, item := range items {
+		w.add(item)
+	}
 }
 
 func (w *walk) add(item *Item) {
@@ -118,22 +137,22 @@ func (w *walk) add(item *Item) {
 	if id.file = nil; w.followed[id] {
 		return
 	}
-	for _, generated := range append(w.generate(item), expand(item)...) {
-		w.followed[id] = true
-		w.add(generated)
+	if generated := append(w.generate(item), expand(item)...); len(generated) > 0 && w.mayFollow(id) {
+		w.addAll(generated)
 	}
-	pointers := w.pointers(item)
-	if len(pointers) == 0 {
-		return
+	if pointers := w.pointers(item); len(pointers) > 0 && w.mayFollow(id) {
+		item.Followed = w.followsAll(item, len(pointers))
+		for _, p := range pointers {
+			w.enter(item, p)
+		}
 	}
+}
+
+func (w *walk) mayFollow(id identity) bool {
 	if w.followed[id] = true; len(w.followed) > mostFollowed {
 		w.errs = append(w.errs, fmt.Errorf("more than %d Kustomizations and Applications lead from one to the next; check a part at a time", mostFollowed))
-		return
 	}
-	item.Followed = w.followsAll(item, len(pointers))
-	for _, p := range pointers {
-		w.enter(item, p)
-	}
+	return len(w.followed) <= mostFollowed
 }
 
 func (w *walk) offer(item *Item) {
@@ -142,28 +161,29 @@ func (w *walk) offer(item *Item) {
 	}
 }
 
+func (w *walk) kustomizationOf(by *Item, p pointer) *kustomize.Kustomization {
+	base := w.kustomize.In(p.dir)
+	if base == nil {
+		base = w.plainFolder(by, p)
+	}
+	return w.kustomize.Over(base, p.changes, p.dir)
+}
+
 func (w *walk) enter(by *Item, p pointer) {
-	built := w.build(fmt.Sprint(files.RealPath(p.dir), tree.Format(p.changes.Value), p.nests, directoryOptions(by)), func() *kustomize.Kustomization {
-		base := w.kustomize.In(p.dir)
-		if base == nil {
-			base = w.plainFolder(by, p)
-		}
-		return w.kustomize.Over(base, p.changes, p.dir)
-	})
-	w.errs = append(w.errs, built.err)
-	for _, f := range built.read {
+	built := w.builds[p.key()]
+	w.errs = append(w.errs, built.Err)
+	for _, f := range built.Files {
 		w.reached[f.Real] = true
 	}
-	items := make([]*Item, len(built.outputs))
-	for i, output := range built.outputs {
+	items := make([]*Item, len(built.Outputs))
+	for i, output := range built.Outputs {
+		output.Altered = output.Altered || by.Altered
 		items[i] = newItem(output)
 		items[i].AppliedBy, items[i].Target, items[i].Namespace, items[i].Generated = by.ref, cmp.Or(p.target, by.Target), p.namespace, by.Generated
 		items[i].defaultNamespace()
 	}
 	if by.Doc.At("spec.postBuild").Value == nil {
-		for _, item := range items {
-			w.add(item)
-		}
+		w.addAll(items)
 		return
 	}
 	for _, item := range items {
@@ -197,9 +217,10 @@ func (w *walk) plainFolder(by *Item, p pointer) *kustomize.Kustomization {
 		}
 		return true
 	})
+	picks := picksOf(p.directory)
 	plain = slices.DeleteFunc(plain, func(f *files.File) bool {
 		inside, err := filepath.Rel(files.RealPath(p.dir), f.Real)
-		return kustomize.IsFile(f) || err == nil && p.picks != nil && !p.picks(filepath.ToSlash(inside))
+		return kustomize.IsFile(f) || err == nil && !p.nests && !picks(filepath.ToSlash(inside))
 	})
 	return kustomize.Of(by.Doc, plain, bases)
 }

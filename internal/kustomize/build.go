@@ -10,12 +10,15 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/corbel-sdk/corbel/internal/files"
+	"github.com/corbel-sdk/corbel/internal/parallel"
 	"github.com/corbel-sdk/corbel/internal/redact"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
@@ -49,9 +52,37 @@ type Remote struct {
 	In      *Kustomization
 }
 
-// Build returns what a kustomization makes. With the error, which names every
-// fault by file and line, comes as much as can be trusted.
-func (k *Kustomization) Build() ([]Output, error) {
+// Built is what a kustomization makes. With Err, which names every fault by file and line, comes as much as can be trusted.
+type Built struct {
+	Outputs []Output
+	// Files are the kustomizations and the resources that were read.
+	Files []*files.File
+	Err   error
+}
+
+// BuildAll builds some kustomizations, in parallel if they are many.
+func BuildAll(byKey map[string]*Kustomization) map[string]Built {
+	const many = 8
+	if len(byKey) >= many && !library.loaded.Load() {
+		library.Lock()
+		openapi.Schema()
+		library.loaded.Store(true)
+		library.Unlock()
+	}
+	keys := tree.Keys(byKey)
+	results := make([]Built, len(keys))
+	parallel.Each(len(keys), func(i int) {
+		results[i].Outputs, results[i].Err = byKey[keys[i]].build()
+		results[i].Files = byKey[keys[i]].files()
+	})
+	built := make(map[string]Built, len(keys))
+	for i, key := range keys {
+		built[key] = results[i]
+	}
+	return built
+}
+
+func (k *Kustomization) build() ([]Output, error) {
 	var errs []error
 	var unopened []Output
 	plain, altered := true, false
@@ -147,16 +178,22 @@ func objectsIn(file *files.File) (objects []Output) {
 	return objects
 }
 
-// library guards the schemas that kustomize keeps in globals.
-var library sync.Mutex
+// library guards the schemas that kustomize keeps in globals. It fills them in when a
+// patch first needs them, which is slow, and from then on only reads them.
+var library struct {
+	sync.Mutex
+	loaded atomic.Bool
+}
 
 func (k *Kustomization) run(lenient bool) (outputs []Output, err error) {
 	m, root, err := newMemory(k, lenient)
 	if err != nil {
 		return nil, err
 	}
-	library.Lock()
-	defer library.Unlock()
+	if !library.loaded.Load() {
+		library.Lock()
+		defer library.Unlock()
+	}
 	defer func() {
 		if fault := recover(); fault != nil { // It does so on some malformed patches.
 			outputs, err = nil, fmt.Errorf("%v", fault)

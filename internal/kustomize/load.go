@@ -219,8 +219,7 @@ func (k *Kustomization) AllUses() (all []string) {
 	return all
 }
 
-// Files returns the kustomizations and the resources that a build of k reads.
-func (k *Kustomization) Files() (all []*files.File) {
+func (k *Kustomization) files() (all []*files.File) {
 	k.walk(nil, func(k *Kustomization, _ []*Kustomization) {
 		if k.File != nil {
 			all = append(all, k.File)
