@@ -15,7 +15,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -75,10 +74,8 @@ func (a App) Run(ctx context.Context, args ...string) int {
 	if err = cmp.Or(err, s.out.err); err == nil {
 		return 0
 	}
-	for line := range strings.Lines(err.Error()) {
-		if line = strings.TrimSpace(line); line != "" {
-			s.progress.line(s.progress.paint(red, "error:") + " " + safe(line))
-		}
+	for _, line := range linesOf(err) {
+		s.progress.line(s.progress.paint(red, "error:") + " " + safe(line))
 	}
 	if _, ran := errors.AsType[failed](err); ran {
 		return 1
@@ -127,7 +124,8 @@ func (s *session) root() *cobra.Command {
 	})
 	root.AddCommand(s.check(), s.render(), s.why(), s.explain(), s.rules(), s.graph(), s.vendor(), s.node())
 	root.AddCommand(s.deployCommands()...)
-	root.AddCommand(s.version())
+	root.AddCommand(s.importCommand(), s.version())
+	s.completeFlags(root)
 	return root
 }
 
