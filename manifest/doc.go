@@ -1,15 +1,16 @@
-// Package manifest turns files into a bundle, and a bundle into YAML.
+// Package manifest turns files into a bundle, and a bundle into files.
 //
-// [Read] takes the YAML and JSON that people already have, and keeps the file
-// and line of every field:
+// [Read] takes what people already have, and keeps the file and line of every field:
 //
 //   - plain objects, and lists of them;
-//   - Flux HelmReleases, Argo CD Applications, and RKE2 HelmCharts with their
-//     HelmChartConfigs, which become releases;
+//   - kustomizations, which it builds;
+//   - Flux Kustomizations and Argo CD Applications, which it follows to their folders;
+//   - HelmReleases, Applications with a chart, a kustomization's helmCharts, and RKE2
+//     HelmCharts with their HelmChartConfigs, which become releases;
 //   - objects that state facts: a Node with its status, kind's Cluster, kubeadm's
 //     ClusterConfiguration, a KubeletConfiguration or a KubeProxyConfiguration;
-//   - whatever [Write] wrote.
+//   - whatever [Write] and [Export] wrote.
 //
-// Objects that state facts or describe a release go to Bundle.Existing, so they
-// are checked and never applied.
+// Objects that state facts, describe a release or were followed go to Bundle.Existing,
+// so they are checked and never applied. It downloads nothing and runs nothing.
 package manifest

@@ -413,3 +413,13 @@ func TestManyBuildsGiveWhatEachWould(t *testing.T) {
 	assert.Equal(t, want, namesOf(b.Objects))
 	assert.Equal(t, "2 at sync.yaml:200", at(b.Objects[39], "spec.replicas"))
 }
+
+// Kubectl reads YAML 1.1, and kustomize 1.2.
+func TestAnUnquotedYesIsTextOnlyForKustomize(t *testing.T) {
+	object := "apiVersion: a/v1\nkind: A\nmetadata: {name: a}\nspec:\n  'a: b': yes\n  flow: {c: no, on: true}\n  list:\n    - on\n    - false"
+	inFolder(t, files{"plain/a.yaml": object, "listed/kustomization.yaml": "resources: [../plain/a.yaml]", "built/kustomization.yaml": "resources: [../listed]\nnamespace: a"})
+	assert.JSONEq(t, `{"a: b": true, "flow": {"c": false, "true": true}, "list": [true, false]}`, tree.Format(mustRead(t, "plain").Objects[0].Object["spec"]))
+	for _, dir := range []string{"listed", "built"} {
+		assert.JSONEq(t, `{"a: b": "yes", "flow": {"c": "no", "on": true}, "list": ["on", false]}`, tree.Format(mustRead(t, dir).Objects[0].Object["spec"]))
+	}
+}

@@ -222,7 +222,9 @@ func (w *walk) plainFolder(by *Item, p pointer) *kustomize.Kustomization {
 		inside, err := filepath.Rel(files.RealPath(p.dir), f.Real)
 		return kustomize.IsFile(f) || err == nil && !p.nests && !picks(filepath.ToSlash(inside))
 	})
-	return kustomize.Of(by.Doc, plain, bases)
+	folder := kustomize.Of(by.Doc, plain, bases)
+	folder.Bypassed = !p.nests
+	return folder
 }
 
 // pointers returns the folders of this repository that an item has applied.

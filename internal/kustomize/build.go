@@ -160,6 +160,9 @@ func (k *Kustomization) listed(altered bool) (outputs []Output) {
 			continue
 		}
 		for _, doc := range r.file.Documents {
+			if !k.Bypassed {
+				doc = doc.WithWords()
+			}
 			outputs = append(outputs, Output{Doc: doc, File: r.file, Altered: altered})
 		}
 	}
@@ -172,7 +175,7 @@ func (k *Kustomization) listed(altered bool) (outputs []Output) {
 func objectsIn(file *files.File) (objects []Output) {
 	for _, doc := range file.Documents {
 		if doc.Text("apiVersion") != "" && doc.Text("kind") != "" {
-			objects = append(objects, Output{Doc: doc, File: file})
+			objects = append(objects, Output{Doc: doc.WithWords(), File: file})
 		}
 	}
 	return objects

@@ -100,6 +100,10 @@ func (l *Loader) readYAML(k *Kustomization, reference, inline string) bool {
 		k.errs, k.alters = append(k.errs, err), true
 		return false
 	}
+	documents = slices.Clone(documents)
+	for i := range documents {
+		documents[i] = documents[i].WithWords()
+	}
 	k.inputs[reference] = yamldoc.List(k.Doc, documents)
 	return len(documents) > 0
 }

@@ -27,6 +27,9 @@ type Kustomization struct {
 	// File is nil for one that stands for a folder of plain files, or for an engine's changes.
 	File *files.File
 	Doc  yamldoc.Document
+	// Bypassed is set for a folder of files that an engine reads as kubectl does.
+	Bypassed bool
+
 	dir  string
 	spec types.Kustomization
 
