@@ -84,6 +84,14 @@ func List(open string, items []string, end string) string {
 	return open + "\n" + strings.Join(items, ",\n") + ",\n" + end
 }
 
+// Chain joins a value and the calls of its methods, on one line if they fit.
+func Chain(links ...string) string {
+	if line := strings.Join(links, "."); len(line) <= width {
+		return line
+	}
+	return strings.Join(links, ".\n")
+}
+
 // A place is how much the surroundings of an expression say of its type.
 type place int
 
@@ -151,7 +159,9 @@ func (p *Printer) items(v reflect.Value) (items []string) {
 			case !field.IsExported():
 				p.err = fmt.Errorf("a %s cannot be written as Go, as its field %s is not exported", v.Type(), field.Name)
 			default:
-				items = append(items, field.Name+": "+p.write(value, typed))
+				if text := p.write(value, typed); value.Kind() != reflect.Struct || !strings.HasSuffix(text, "{}") {
+					items = append(items, field.Name+": "+text)
+				}
 			}
 		}
 	}

@@ -9,38 +9,33 @@ import (
 	"unicode/utf8"
 )
 
-// Quote writes text as a constant. Several lines go in back quotes, but for those that cannot.
+// Quote writes text as a constant. Several lines go in back quotes, but for the characters that cannot.
 func Quote(text string) string {
 	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
-		if strings.ContainsAny(text, `"\`) && !strings.Contains(text, "\n") && isPlain(text) {
+		if strings.ContainsAny(text, `"\`) && !strings.Contains(text, "\n") && span(text, true) == len(text) {
 			return "`" + text + "`"
 		}
 		return strconv.Quote(text)
 	}
 	var parts []string
-	var run strings.Builder
-	flush := func() {
-		if run.Len() > 0 {
-			parts = append(parts, "`"+run.String()+"`")
-			run.Reset()
+	for text != "" {
+		end, quote := span(text, true), func(plain string) string { return "`" + plain + "`" }
+		if end == 0 {
+			end, quote = span(text, false), strconv.Quote
 		}
+		parts, text = append(parts, quote(text[:end])), text[end:]
 	}
-	for line := range strings.Lines(text) {
-		if isPlain(line) {
-			run.WriteString(line)
-			continue
-		}
-		flush()
-		parts = append(parts, "\n"+strconv.Quote(line))
-	}
-	flush()
-	return strings.TrimPrefix(strings.Join(parts, " + "), "\n")
+	return strings.Join(parts, " + ")
 }
 
-func isPlain(text string) bool {
-	return utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool {
-		return r == '`' || r != '\n' && r != '\t' && !unicode.IsPrint(r)
-	})
+// span returns the length of the start of text that can be in back quotes, or that cannot.
+func span(text string, plain bool) int {
+	for i, r := range text {
+		if (r != '`' && r != utf8.RuneError && (r == '\n' || r == '\t' || unicode.IsPrint(r))) != plain {
+			return i
+		}
+	}
+	return len(text)
 }
 
 // Comment writes text as line comments, which nothing in it can end or turn into a directive.
@@ -56,11 +51,11 @@ func Comment(text string) string {
 	var lines strings.Builder
 	line := "//"
 	for _, word := range strings.Fields(spelled.String()) {
-		if line != "//" && len(line)+len(word) > width && word != "+build" {
+		if line != "//" && len(line)+len(word) > width {
 			lines.WriteString(line + "\n")
 			line = "//"
 		}
-		if line == "//" && word == "+build" {
+		if line == "//" && strings.HasPrefix(word, "+build") {
 			word = strconv.Quote(word)
 		}
 		line += " " + word

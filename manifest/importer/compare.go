@@ -47,7 +47,7 @@ var assumed = map[string]tree.Map{
 	},
 	"storage.k8s.io":    {".reclaimPolicy": "Delete", ".volumeBindingMode": "Immediate", ".allowVolumeExpansion": false, ".parameters": tree.Map{}},
 	"":                  {"spec.volumeMode": "Filesystem"},
-	"networking.k8s.io": {"ports.protocol": "TCP", "spec.podSelector": tree.Map{}, "podSelector.matchLabels": tree.Map{}},
+	"networking.k8s.io": {"ports.protocol": "TCP", "spec.podSelector": tree.Map{}, "podSelector.matchLabels": tree.Map{}, "namespaceSelector.matchLabels": tree.Map{}},
 	"cert-manager.io":   {"issuerRef.kind": "Issuer", "issuerRef.group": "cert-manager.io"},
 	"cilium.io":         {"spec.disabled": false, "spec.externalIPs": false, "spec.allowFirstLastIPs": "Yes", "spec.serviceSelector": tree.Map{}},
 }
@@ -79,7 +79,7 @@ func strip(node any, parent string, defaults tree.Map) {
 		usual, hasDefault := defaults[parent+"."+key]
 		switch written, _ := value.(string); {
 		case value == nil, isList && len(list) == 0, hasDefault && reflect.DeepEqual(value, usual),
-			parent == "metadata" && reflect.DeepEqual(value, tree.Map{}):
+			(parent == "metadata" || key == "podSelector" && fields["namespaceSelector"] != nil) && reflect.DeepEqual(value, tree.Map{}):
 			delete(fields, key)
 		case parent == "timeouts" || key == "backoff" || key == "absoluteTimeout":
 			if duration, err := time.ParseDuration(written); err == nil {

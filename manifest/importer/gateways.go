@@ -63,6 +63,28 @@ func gatewayBlock(ref corbel.Ref, o tree.Map) corbel.Block {
 	return g
 }
 
+// closed returns a Gateway or a set whose listeners will not open themselves to routes, or nil for any other block.
+func closed(block corbel.Block) corbel.Block {
+	shut := func(listeners []gateway.Listener) (stated []gateway.Listener) {
+		for _, l := range listeners {
+			if l.Routes == nil {
+				l.Routes = gateway.SameNamespace{}
+			}
+			stated = append(stated, l)
+		}
+		return stated
+	}
+	switch b := block.(type) {
+	case gateway.Gateway:
+		b.Listeners = shut(b.Listeners)
+		return b
+	case gateway.ListenerSet:
+		b.Listeners = shut(b.Listeners)
+		return b
+	}
+	return nil
+}
+
 func nameOf(node any) string { return text(node, "name") }
 
 func listenerSet(ref corbel.Ref, o tree.Map) corbel.Block {

@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
@@ -40,7 +41,12 @@ var constants = map[any]string{
 	gateway.KindGRPCRoute: "KindGRPCRoute", gateway.KindTLSRoute: "KindTLSRoute", gateway.KindTCPRoute: "KindTCPRoute", gateway.KindUDPRoute: "KindUDPRoute",
 	corev1.PersistentVolumeReclaimDelete: "PersistentVolumeReclaimDelete", corev1.ReadWriteMany: "ReadWriteMany", corev1.ReadOnlyMany: "ReadOnlyMany",
 	corev1.ReadWriteOncePod: "ReadWriteOncePod", corev1.ServiceTypeNodePort: "ServiceTypeNodePort", corev1.ServiceTypeClusterIP: "ServiceTypeClusterIP",
-	corev1.ServiceTypeLoadBalancer: "ServiceTypeLoadBalancer",
+	gatewayv1.PathMatchRegularExpression: "PathMatchRegularExpression", gatewayv1.PathMatchExact: "PathMatchExact", gatewayv1.PathMatchPathPrefix: "PathMatchPathPrefix",
+	gatewayv1.HTTPProtocolType: "HTTPProtocolType", gatewayv1.HTTPSProtocolType: "HTTPSProtocolType", gatewayv1.TLSProtocolType: "TLSProtocolType",
+	gatewayv1.TCPProtocolType: "TCPProtocolType", gatewayv1.UDPProtocolType: "UDPProtocolType",
+	metav1.LabelSelectorOpIn: "LabelSelectorOpIn", metav1.LabelSelectorOpNotIn: "LabelSelectorOpNotIn",
+	metav1.LabelSelectorOpExists: "LabelSelectorOpExists", metav1.LabelSelectorOpDoesNotExist: "LabelSelectorOpDoesNotExist",
+	corev1.ProtocolTCP: "ProtocolTCP", corev1.ProtocolUDP: "ProtocolUDP", corev1.ServiceTypeLoadBalancer: "ServiceTypeLoadBalancer",
 }
 
 // idiom writes a value as a person would, or returns "".
@@ -62,6 +68,12 @@ func (w *writer) idiom(value any) string {
 		return w.duration(v)
 	case fs.FileMode:
 		return fmt.Sprintf("%O", uint32(v))
+	case corbel.Ref:
+		if release := (corbel.Release{Name: v.Name, Namespace: v.Namespace}); v == release.Ref() {
+			return w.Value(release) + ".Ref()"
+		} else if manifest := (corbel.Manifest{Name: v.Name}); v == manifest.Ref() {
+			return w.Value(manifest) + ".Ref()"
+		}
 	case corbel.YAML:
 		return w.Name(module, "YAML") + "{Name: " + strconv.Quote(v.Name) + ", Text: " + gosource.Quote(v.Text) + "}"
 	case corbel.Selector:
@@ -207,24 +219,18 @@ func (w *writer) rule(r gateway.Rule) string {
 	if len(r.Matches) != 1 || !reflect.DeepEqual(r, gateway.Rule{Matches: r.Matches, Filters: r.Filters, Backends: r.Backends}) {
 		return ""
 	}
-	text := w.Value(r.Matches[0])
-	switch len(r.Backends) {
-	case 0:
-		if redirect, is := r.Filters[0].(gateway.Redirect); is && len(r.Filters) == 1 {
-			return text + w.Call(".Redirect", redirect)
-		}
-		text += ".Split()"
-	case 1:
-		text += w.Call(".To", r.Backends[0])
-	default:
-		text += w.Call(".Split", spread(r.Backends)...)
+	calls := []string{w.Value(r.Matches[0]), w.Call("Split", spread(r.Backends)...)}
+	if len(r.Backends) == 1 {
+		calls[1] = w.Call("To", r.Backends[0])
 	}
-	for _, filter := range r.Filters {
-		if rewrite, is := filter.(gateway.Rewrite); is && rewrite == (gateway.Rewrite{Prefix: rewrite.Prefix}) {
-			text += w.Call(".Rewrite", rewrite.Prefix)
+	for i, filter := range r.Filters {
+		if redirect, is := filter.(gateway.Redirect); is && i+len(r.Backends) == 0 {
+			calls[1] = w.Call("Redirect", redirect)
+		} else if rewrite, is := filter.(gateway.Rewrite); is && rewrite == (gateway.Rewrite{Prefix: rewrite.Prefix}) {
+			calls = append(calls, w.Call("Rewrite", rewrite.Prefix))
 		} else {
-			text += w.Call(".With", filter)
+			calls = append(calls, w.Call("With", filter))
 		}
 	}
-	return text
+	return gosource.Chain(calls...)
 }

@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -53,7 +54,9 @@ func (j *job) convertIngresses() {
 		}
 	}
 	for _, class := range tree.Keys(byClass) {
-		j.convertClass(class, j.foldCanaries(byClass[class]))
+		for _, share := range shares(j.foldCanaries(byClass[class])) {
+			j.convertClass(class, share)
+		}
 	}
 }
 
@@ -100,7 +103,13 @@ func (j *job) readIngress(it *item) (*ingress, error) {
 		if err != nil {
 			return nil, err
 		}
-		in.add("", gateway.Prefix("/").To(to))
+		rest := gateway.Prefix("/").To(to)
+		in.add("", rest)
+		for _, s := range in.sites { // A host's own route hides those with no host, so it needs the rule too.
+			if !slices.ContainsFunc(s.rules, func(r gateway.Rule) bool { return reflect.DeepEqual(r.Matches, rest.Matches) }) {
+				s.rules = append(s.rules, rest)
+			}
+		}
 	}
 	if len(in.sites) == 0 {
 		return nil, fmt.Errorf("%s has no backend, so there is no route to make", in.Name)

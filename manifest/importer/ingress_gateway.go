@@ -19,17 +19,43 @@ import (
 type edge struct {
 	gateway.Gateway
 	blocks []corbel.Block
+	// routed has the hosts with rules, and redirected those whose redirect is made.
+	routed, redirected map[string]bool
 	// taken reports a name that is in use, and takes it if not.
 	taken func(corbel.Ref) bool
 }
 
+// shares splits a class's Ingresses if one Gateway could not have all their listeners. Those with a host in common stay together.
+func shares(ingresses []*ingress) (all [][]*ingress) {
+	const mostListeners = 64
+	shareOf, listeners := map[string]int{}, 0
+	for _, in := range ingresses {
+		var hosts []string
+		for _, tls := range in.Spec.TLS {
+			hosts = append(hosts, tls.Hosts...)
+		}
+		added := len(slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { _, has := shareOf[host]; return has }))
+		for _, rule := range in.Spec.Rules {
+			hosts = append(hosts, rule.Host)
+		}
+		share := len(all) - 1
+		if i := slices.IndexFunc(hosts, func(host string) bool { _, has := shareOf[host]; return has }); i >= 0 {
+			share = shareOf[hosts[i]]
+		} else if share < 0 || listeners+added > mostListeners {
+			all, share, listeners = append(all, nil), share+1, 2 // One for HTTP, and one for TLS with no host.
+		}
+		for _, host := range hosts {
+			shareOf[host] = share
+		}
+		all[share], listeners = append(all[share], in), listeners+added
+	}
+	return all
+}
+
 // convertClass makes one Gateway, as the class had one address. What it renders then goes the way of any other input.
 func (j *job) convertClass(class string, ingresses []*ingress) {
-	if len(ingresses) == 0 {
-		return
-	}
 	names := map[corbel.Ref]bool{}
-	e := &edge{taken: func(ref corbel.Ref) bool {
+	e := &edge{routed: map[string]bool{}, redirected: map[string]bool{}, taken: func(ref corbel.Ref) bool {
 		defer func() { names[ref] = true }()
 		return names[ref] || j.byRef[ref] != nil
 	}}
@@ -44,11 +70,13 @@ func (j *job) convertClass(class string, ingresses []*ingress) {
 	e.Class, e.Listeners = cmp.Or(e.Class, class), []gateway.Listener{gateway.HTTP("")}
 	for _, in := range ingresses {
 		e.listen(in)
+		for _, s := range in.sites {
+			e.routed[s.host] = true
+		}
 	}
-	redirected := map[string]bool{}
 	for _, in := range ingresses {
 		for _, s := range in.sites {
-			e.route(in, s, redirected)
+			e.route(in, s)
 		}
 	}
 	api, _ := j.gatewayAPI()
@@ -121,20 +149,27 @@ func (e *edge) secure(host string) string {
 	return ""
 }
 
-func (e *edge) route(in *ingress, s *site, redirected map[string]bool) {
+func (e *edge) route(in *ingress, s *site) {
 	whole := gateway.Parent{Name: e.Name, Namespace: unless(e.Namespace, in.Namespace)}
 	plain, secure := whole.On("http"), e.secure(s.host)
 	parents := []gateway.Parent{whole}
 	var routes []gateway.HTTPRoute
 	switch {
-	case secure == "" && s.host != "":
+	case s.host == "": // On a host's own listener it would rank with that host's routes.
 		parents = []gateway.Parent{plain}
-	case secure != "" && s.host != "" && in.redirects():
-		if parents = []gateway.Parent{whole.On(secure)}; !redirected[s.host] {
+		for _, l := range e.Listeners[1:] {
+			if l.Host == "" || !e.routed[l.Host] {
+				parents = append(parents, whole.On(l.Name))
+			}
+		}
+	case secure == "":
+		parents = []gateway.Parent{plain}
+	case in.redirects():
+		if parents = []gateway.Parent{whole.On(secure)}; !e.redirected[s.host] {
 			redirect := in.routes(s, plain)[0]
 			redirect.Name += "-redirect"
 			redirect.Rules = []gateway.Rule{gateway.Prefix("/").Redirect(gateway.Redirect{Scheme: "https", Status: http.StatusPermanentRedirect})}
-			routes, redirected[s.host] = append(routes, redirect), true
+			routes, e.redirected[s.host] = append(routes, redirect), true
 		}
 	}
 	for _, route := range append(in.routes(s, parents...), routes...) {

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -66,27 +65,27 @@ func (j *job) collect() {
 	}
 	for i, r := range slices.Concat(j.in.Releases, j.in.Existing.Releases) {
 		it := &item{ref: r.Ref(), origin: r.Origin, release: &r}
-		if r.Origin, r.Values = (corbel.Origin{}), copyOf(r.Values); i >= len(j.in.Releases) {
+		if i >= len(j.in.Releases) && !j.isGenerated(r.Origin) {
 			it.state = external
 		}
+		r.Origin, r.Values = corbel.Origin{}, copyOf(r.Values)
 		j.add(it)
 	}
-	var engines []string
+	var engines []*item
 	for i, o := range slices.Concat(j.in.Objects, j.in.Existing.Objects) {
 		it := &item{ref: o.Ref(), origin: o.Origin, object: copyOf(o.Object)}
-		if i >= len(j.in.Objects) {
-			if it.state = external; isEngines(it.ref) {
-				engines = append(engines, it.ref.Kind)
-				continue
-			}
+		switch {
+		case i < len(j.in.Objects):
+		case isEngines(it.ref):
+			engines = append(engines, it)
+			continue
+		case !j.isGenerated(o.Origin) || it.is(gvk.Node) || gvk.IsConfigFile(it.ref.GroupKind()):
+			it.state = external
 		}
 		dropServerFields(it)
 		j.add(it)
 	}
-	if slices.Sort(engines); len(engines) > 0 {
-		j.note(nil, "the objects that only led to charts and folders are left out (%s), with their intervals and retries; render --format writes new ones",
-			strings.Join(slices.Compact(engines), ", "))
-	}
+	j.replaceEngines(engines)
 	for _, unknown := range j.in.Unknown {
 		if it := j.byRef[unknown.Of]; it != nil && (it.state == installed || it.state == incomplete) {
 			it.state = incomplete
@@ -111,11 +110,6 @@ func (j *job) add(it *item) {
 		return
 	}
 	j.items, j.byRef[it.ref] = append(j.items, it), it
-}
-
-// isEngines reports whether an object is one of those that the reader follows.
-func isEngines(ref corbel.Ref) bool {
-	return strings.HasSuffix(ref.Group, ".toolkit.fluxcd.io") || ref.Group == "argoproj.io" || ref.Group == "helm.cattle.io"
 }
 
 // dropServerFields takes out what "kubectl get" adds. The last applied configuration may repeat a Secret's data.

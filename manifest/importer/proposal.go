@@ -14,6 +14,8 @@ type proposal struct {
 	items []*item
 	// block is a pointer for a chart block, whose values may yet change.
 	block corbel.Block
+	// second is a wordier block to try if that one does not fit. It may be nil.
+	second corbel.Block
 	// metadata has the labels and annotations for which the block has no field. It may be nil.
 	metadata corbel.Block
 	// values points to a chart block's raw values for each release.
@@ -83,7 +85,7 @@ func (j *job) propose() {
 			j.offer(gatewayCRDs(it))
 		case build != nil:
 			block := build(it.ref, it.object)
-			j.offer(&proposal{items: []*item{it}, block: block, metadata: spareMetadata(it, block)})
+			j.offer(&proposal{items: []*item{it}, block: block, second: closed(block), metadata: spareMetadata(it, block)})
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/volume"
 	"github.com/corbel-sdk/corbel/need"
+	"github.com/corbel-sdk/corbel/storage"
 )
 
 // gatewayAPIs are the versions at which some block's need changes, oldest first.
@@ -17,11 +18,14 @@ var gatewayAPIs = []string{"1.2", "1.3", "1.4", "1.4.1", "1.5", "1.6", "1.6.1"}
 
 // mayBeProvided lists all that typed blocks could require. The input works, so its cluster has what they do.
 func (j *job) mayBeProvided() []corbel.Need {
-	needs := []corbel.Need{need.LoadBalancer{}, need.ChainedCNI{}, need.VolumeSnapshots{}}
+	needs := []corbel.Need{need.LoadBalancer{}, need.ChainedCNI{}}
 	hasCRDs := false
 	for _, p := range j.proposals {
 		_, is := p.block.(gateway.CRDs)
 		hasCRDs = hasCRDs || is
+		if _, is := p.block.(storage.SnapshotClass); is && !slices.Contains(needs, corbel.Need(need.VolumeSnapshots{})) {
+			needs = append(needs, need.VolumeSnapshots{})
+		}
 		for _, field := range []string{"provisioner", "driver"} {
 			if driver := (need.CSIDriver{Name: volume.DriverOf(text(p.items[0].object, field))}); driver.Name != "" && !slices.Contains(needs, corbel.Need(driver)) {
 				needs = append(needs, driver)

@@ -12,7 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
-const askForSecrets = "or import with secrets"
+const askForSecrets = "or import with --with-secrets"
 
 func (j *job) withholdSecrets() {
 	for _, it := range j.items {

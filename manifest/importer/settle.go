@@ -3,6 +3,7 @@ package importer
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/gvk"
@@ -28,7 +29,7 @@ func (t *trial) blame(blocks []string, why string) {
 	}
 }
 
-// settle withdraws proposals until the rest give the input back. Each round pins a value or withdraws a block, so it ends.
+// settle withdraws proposals until the rest give the input back. Each round pins a value or gives up a block, so it ends.
 func (j *job) settle() {
 	j.cluster.Provided = j.mayBeProvided()
 	t := j.try(j.proposals, j.cluster.Provided)
@@ -40,6 +41,10 @@ func (j *job) settle() {
 		}
 		j.proposals = slices.DeleteFunc(j.proposals, func(p *proposal) bool {
 			why, faulty := t.faults[p]
+			if faulty && p.second != nil {
+				p.block, p.second = p.second, nil
+				return false
+			}
 			if faulty {
 				j.note(p.items[0], "it is not a %T: %s", p.value(), why)
 				p.withdraw(installed)
@@ -70,7 +75,11 @@ func (j *job) try(proposals []*proposal, provided []corbel.Need) *trial {
 	if t.bundle, err = cluster.Render(); err != nil {
 		problems, _ := errors.AsType[corbel.Problems](err)
 		for _, problem := range problems {
-			t.blame([]string{problem.Block}, reason(problem))
+			why := reason(problem)
+			if p := t.byName[problem.Block]; p != nil && slices.Contains(p.pinned, string(problem.Field)) {
+				why = "it must set " + string(problem.Field) + ", which the input leaves at the chart's default"
+			}
+			t.blame([]string{problem.Block}, strings.ReplaceAll(why, problem.Block, "it"))
 		}
 		if len(t.faults) == 0 {
 			t.blame(tree.Keys(t.byName), reasons(err))

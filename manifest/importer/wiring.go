@@ -18,12 +18,6 @@ type wiring struct {
 	amendments   []corbel.Amendment
 }
 
-// A dependency is an edge of the input, whose ends may each be many things: all of a Flux Kustomization, say.
-type dependency struct {
-	corbel.Edge
-	first, then []corbel.Ref
-}
-
 func (wiring) String() string { return "main.wiring" }
 
 func (w wiring) isEmpty() bool {
@@ -63,7 +57,7 @@ func (w wiring) Render(s *corbel.Scope) error {
 // wire gathers what the input has and the blocks do not bring by themselves.
 func (j *job) wire(rendered *corbel.Bundle) wiring {
 	w := wiring{flows: j.in.Flows}
-	before, after := membersOf(j.in), membersOf(rendered)
+	after := membersOf(rendered)
 	for _, file := range j.in.NodeFiles {
 		if !j.options.WithSecrets && holdsKey(file.Content) {
 			j.toDo(&item{ref: file.Ref(), origin: file.Origin}, "", "it is left out, as it holds a private key; deliver it by other means, "+askForSecrets)
@@ -85,53 +79,6 @@ func (j *job) wire(rendered *corbel.Bundle) wiring {
 	w.restrictions = slices.DeleteFunc(slices.Clone(j.in.Restrictions), func(r corbel.Ref) bool { return absent(r) || slices.Contains(rendered.Restrictions, r) })
 	w.deferred = slices.DeleteFunc(slices.Clone(j.in.Deferred), func(d corbel.Deferred) bool { return absent(d.Into.Of) })
 
-	ordered := map[[2]corbel.Ref]bool{}
-	order := func(first, then []corbel.Ref) (adds bool) {
-		for _, a := range first {
-			for _, b := range then {
-				adds, ordered[[2]corbel.Ref{a, b}] = adds || !ordered[[2]corbel.Ref{a, b}], true
-			}
-		}
-		return adds
-	}
-	for _, edge := range rendered.Edges {
-		order(after[edge.First], after[edge.Then])
-	}
-	for _, edge := range j.in.Edges {
-		d := dependency{Edge: edge, first: slices.DeleteFunc(slices.Clone(before[edge.First]), absent)}
-		d.then = slices.DeleteFunc(slices.Clone(before[edge.Then]), func(ref corbel.Ref) bool { return absent(ref) || slices.Contains(d.first, ref) })
-		if order(d.first, d.then) {
-			w.order = append(w.order, d)
-		}
-		for _, ref := range slices.Concat(before[edge.First], before[edge.Then]) {
-			if it := j.byRef[ref]; it != nil && (it.state == incomplete || it.state == unfinished) {
-				j.note(it, "once the program installs it, restore its order: %s comes before %s", label(edge.First), label(edge.Then))
-			}
-		}
-	}
+	w.order = j.dependencies(rendered.Edges, after)
 	return w
-}
-
-// label names one end of an edge.
-func label(ref corbel.Ref) string {
-	if ref == corbel.BlockRef(ref.Name) {
-		return ref.Name
-	}
-	return ref.String()
-}
-
-// membersOf maps each ref that an edge can have to what it stands for.
-func membersOf(b *corbel.Bundle) map[corbel.Ref][]corbel.Ref {
-	items := itemsOf(b)
-	for _, amendment := range b.Amendments {
-		items = append(items, &item{ref: amendment.Ref(), origin: amendment.Origin})
-	}
-	members := map[corbel.Ref][]corbel.Ref{}
-	for _, it := range items {
-		members[it.ref] = []corbel.Ref{it.ref}
-		for _, block := range it.origin.Blocks {
-			members[corbel.BlockRef(block)] = append(members[corbel.BlockRef(block)], it.ref)
-		}
-	}
-	return members
 }
