@@ -129,6 +129,16 @@ crds: [URL/crds.json]
 	assert.NoFileExists(t, "ran")
 }
 
+func TestWhatNeedsAChartsObjectsIsLeftOutOfTheBuild(t *testing.T) {
+	inFolder(t, files{"web.yaml": web, "kustomization.yaml": `
+resources: [web.yaml]
+helmCharts: [{name: db, repo: 'https://charts.example.com'}]
+configMapGenerator: [{name: db, behavior: merge, literals: [a=b], options: {disableNameSuffixHash: true}}]
+replacements: [{source: {kind: Service, name: db}, targets: [{select: {kind: Deployment}, fieldPaths: [metadata.name]}]}]
+`})
+	assert.Equal(t, []string{"Deployment web", "ConfigMap db"}, namesOf(mustRead(t, ".").Objects))
+}
+
 func TestABrokenKustomizationHidesNothingElse(t *testing.T) {
 	doubling := files{"k0/kustomization.yaml": "resources: []"}
 	for i := 1; i < 40; i++ {

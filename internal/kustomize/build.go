@@ -94,16 +94,21 @@ func (k *Kustomization) build() ([]Output, error) {
 	if plain {
 		return append(k.listed(altered), unopened...), errors.Join(errs...)
 	}
-	incomplete := altered || len(unopened) > 0
-	objects, err := k.run(incomplete)
+	mode := exact
+	if altered || len(unopened) > 0 {
+		mode = anyTarget
+	}
+	objects, err := k.run(mode)
+	if err != nil && mode == anyTarget {
+		objects, err = k.run(noSources)
+		altered = true
+	}
 	for i := range objects {
 		objects[i].Altered = altered
 	}
 	if err != nil {
 		unopened = append(unopened, Output{Doc: k.Doc, File: k.File, Remote: &Remote{At: k.Doc, In: k}})
-		if !incomplete { // Otherwise the cause may be what it was not given.
-			errs = append(errs, k.Doc.Errorf("", "kustomize cannot build it: %w", err))
-		}
+		errs = append(errs, k.Doc.Errorf("", "kustomize cannot build it: %w", err))
 	}
 	return append(objects, unopened...), errors.Join(errs...)
 }
@@ -188,8 +193,8 @@ var library struct {
 	loaded atomic.Bool
 }
 
-func (k *Kustomization) run(lenient bool) (outputs []Output, err error) {
-	m, root, err := newMemory(k, lenient)
+func (k *Kustomization) run(mode leniency) (outputs []Output, err error) {
+	m, root, err := newMemory(k, mode)
 	if err != nil {
 		return nil, err
 	}

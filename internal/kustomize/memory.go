@@ -29,10 +29,22 @@ type memory struct {
 	// names are what a message calls the numbered things.
 	names   []string
 	sources []Output
-	// lenient lets a patch find no target, which may be in what was not read.
-	lenient bool
-	errs    []error
+	// named has the names of the objects so far.
+	named map[string]bool
+	mode  leniency
+	errs  []error
 }
+
+// A leniency allows for a chart or a remote base, whose objects the library is not given.
+type leniency int
+
+const (
+	exact leniency = iota
+	// anyTarget lets a patch find no target.
+	anyTarget
+	// noSources also leaves out replacements, and lets a generator find nothing to merge into.
+	noSources
+)
 
 func (m *memory) newName(shown string) string {
 	m.names = append(m.names, shown)
@@ -97,6 +109,7 @@ func (m *memory) add(k *Kustomization) (folder string) {
 
 func (m *memory) marked(objects []Output) (marked []any) {
 	for _, object := range objects {
+		m.named[object.Doc.Text("metadata.name")] = true
 		mark := tree.Map{"metadata": tree.Map{"annotations": tree.Map{marker: "n" + strconv.Itoa(len(m.sources))}}}
 		marked, m.sources = append(marked, tree.Overlay(tree.As[tree.Map](object.Doc.Value), mark)), append(m.sources, object)
 	}
@@ -110,13 +123,16 @@ func (m *memory) addInputs(k *Kustomization, folder string, spec *types.Kustomiz
 	for _, patch := range k.spec.Patches {
 		for _, document := range k.inputs[patch.Path+patch.Patch].Items() {
 			one := types.Patch{Path: m.addYAML(folder, document.Locate("").File, document.Value), Target: patch.Target, Options: patch.Options}
-			if one.Target == nil && m.lenient {
+			if one.Target == nil && m.mode != exact {
 				one.Target = &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: document.Text("kind")}, Name: regexp.QuoteMeta(document.Text("metadata.name"))}}
 			}
 			spec.Patches = append(spec.Patches, one)
 		}
 	}
 	for _, replacement := range k.spec.Replacements {
+		if m.mode == noSources {
+			break
+		}
 		if replacement.Path != "" {
 			replacement.Path = whole(replacement.Path)
 		}
@@ -154,12 +170,15 @@ func (m *memory) addData(k *Kustomization, folder string, generator types.Genera
 	for _, reference := range envFiles(generator) {
 		sources.EnvSources = append(sources.EnvSources, add(reference))
 	}
-	generator.KvPairSources = sources
+	if generator.KvPairSources = sources; m.mode == noSources && !m.named[generator.Name] {
+		generator.Behavior = ""
+	}
+	m.named[generator.Name] = true
 	return generator
 }
 
-func newMemory(k *Kustomization, lenient bool) (m *memory, root string, err error) {
-	m = &memory{fs: filesys.MakeFsInMemory(), folders: map[*Kustomization]string{}, lenient: lenient}
+func newMemory(k *Kustomization, mode leniency) (m *memory, root string, err error) {
+	m = &memory{fs: filesys.MakeFsInMemory(), folders: map[*Kustomization]string{}, named: map[string]bool{}, mode: mode}
 	root = "/" + m.add(k)
 	return m, root, errors.Join(m.errs...)
 }
