@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -100,6 +99,9 @@ func isSecret(kind schema.GroupKind, steps []string) bool {
 
 // Text masks the credentials in a line of a file, or in a larger text.
 func Text(text string) string {
+	if isPlainlySafe(text) {
+		return text
+	}
 	// The second is the start of any PEM block in base64, as charts take keys.
 	if strings.Contains(text, "PRIVATE KEY-----") || strings.Contains(text, "LS0tLS1CRUdJTi") || inlineSecret.MatchString(text) {
 		return Mask
@@ -109,15 +111,15 @@ func Text(text string) string {
 }
 
 // Controls spells out the characters that could move a terminal's cursor or
-// reorder its text, line breaks included.
+// reorder its text, line breaks included, and "##[", which a CI runner obeys anywhere in a line.
 func Controls(text string) string {
 	var safe strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+		if isControl(r) {
 			safe.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		} else {
 			safe.WriteRune(r)
 		}
 	}
-	return safe.String()
+	return strings.ReplaceAll(safe.String(), "##[", `##\x5b`)
 }
