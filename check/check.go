@@ -5,6 +5,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/change"
@@ -43,7 +44,7 @@ const (
 // Rules returns the built-in rules.
 func Rules() []Rule {
 	return slices.Concat(schema.Rules(), chart.Rules(), cni.Rules(), mesh.Rules(), gateway.Rules(), kernel.Rules(), storage.Rules(),
-		fleet.Rules(), change.Rules(), []Rule{silenceWithoutReason})
+		fleet.Rules(), change.Rules(), []Rule{silenceWithoutReason, unknownSilence(nil)})
 }
 
 // Options adjust a run. The zero value runs every built-in rule.
@@ -55,6 +56,9 @@ type Options struct {
 	// Complete says that the bundle is the whole cluster, so that a reference to
 	// something that it lacks is an error.
 	Complete bool
+	// Live says that the bundle is a snapshot, and takes the place of Complete: what it lacks is absent
+	// as far as the cluster was read. The rules of area "schema" do not run, as the server has judged that.
+	Live *Live
 	// Platform is a bundle that the cluster has already. The bundle is checked
 	// against it, and faults that lie in the platform alone are left out.
 	Platform *corbel.Bundle
@@ -83,6 +87,12 @@ type Report struct {
 	WithoutSchema map[string]int `json:"withoutSchema,omitempty"`
 	// MissingFacts would each let more rules run.
 	MissingFacts []MissingFact `json:"missingFacts,omitempty"`
+	// Live is how much of the cluster was read, if the bundle is a snapshot.
+	Live *Live `json:"live,omitempty"`
+	// Broken are the IDs of your own rules that are malformed or panicked. An error among the findings says how.
+	Broken []string `json:"broken,omitempty"`
+	// Stale is what a baseline tolerates and is no longer found. [Baseline.Apply] fills it in.
+	Stale Baseline `json:"stale,omitempty"`
 }
 
 // A MissingFact is something that rules needed and the input does not say.
@@ -123,42 +133,71 @@ func RunAll(bundles []*corbel.Bundle, options Options) []Report {
 
 func run(b *corbel.Bundle, options Options, peers *rule.Peers, each func(count int, do func(int))) Report {
 	b = cmp.Or(b, &corbel.Bundle{})
-	rules := options.Rules
-	if rules == nil {
-		rules = Rules()
+	rules, whole := options.rules(), onPlatform(b, options.Platform)
+	input := func(complete bool) *rule.Input {
+		return rule.NewInput(whole, rule.Context{
+			CRDs: options.CRDs, Complete: complete, Previous: options.Previous, Peers: peers, Self: b, AccessProviders: options.AccessProviders,
+		})
 	}
-	in := rule.NewInput(onPlatform(b, options.Platform), rule.Context{
-		CRDs: options.CRDs, Complete: options.Complete, Previous: options.Previous, Peers: peers, Self: b, AccessProviders: options.AccessProviders,
-	})
-	outcomes := make([]rule.Outcome, len(rules))
-	each(len(rules), func(i int) { outcomes[i] = rules[i].Check(in) })
-
+	in := input(options.Complete || options.Live != nil)
 	report := Report{
-		Findings:      []Finding{},
-		Objects:       len(b.Objects) + len(b.Existing.Objects),
-		Releases:      len(b.Releases) + len(b.Existing.Releases),
-		WithoutSchema: schemamodel.Unchecked(in, slices.Concat(b.Objects, b.Existing.Objects)),
+		Findings: []Finding{}, Live: options.Live,
+		Objects: len(b.Objects) + len(b.Existing.Objects), Releases: len(b.Releases) + len(b.Existing.Releases),
 	}
-	var findings []Finding
-	for i, outcome := range outcomes {
-		findings = append(findings, outcome.Findings...)
-		for _, fact := range outcome.Lacks {
-			report.noteMissing(fact, rules[i].ID)
-		}
+	findings, broken := report.judge(in, rules, each)
+	switch {
+	case options.Live == nil:
+		report.WithoutSchema = schemamodel.Unchecked(in, slices.Concat(b.Objects, b.Existing.Objects))
+	case !options.Live.Complete():
+		ifPart, _ := report.judge(input(false), rules, each)
+		findings = options.Live.asFarAsRead(in, findings, ifPart)
 	}
 	if options.Platform != nil {
 		findings = involving(b, findings)
 	}
 	sortFindings(findings)
+	for _, finding := range broken {
+		report.Findings, report.Broken = append(report.Findings, finding), append(report.Broken, finding.Rule)
+	}
 	silences := silencesOf(in, options.Silences)
 	for _, finding := range findings {
-		if reason := silences.reasonFor(finding); reason != "" {
-			report.Silenced = append(report.Silenced, Silenced{Finding: finding, Reason: reason})
+		if silenced := silences.of(finding); silenced.Reason != "" {
+			report.Silenced = append(report.Silenced, silenced)
 		} else {
 			report.Findings = append(report.Findings, finding)
 		}
 	}
 	return report
+}
+
+func (o Options) rules() []Rule {
+	rules := slices.Clone(o.Rules)
+	if rules == nil {
+		rules = Rules()
+	}
+	if i := slices.IndexFunc(rules, func(r Rule) bool { return r.ID == unknownSilenceID }); i >= 0 {
+		rules[i].Run = unknownSilence(o.Rules).Run
+	}
+	return slices.DeleteFunc(rules, func(r Rule) bool { return o.Live != nil && builtIn()[r.ID] && strings.HasPrefix(r.ID, "schema/") })
+}
+
+// judge runs the rules, and notes the facts that they lack. Broken has a finding for each that could not run.
+func (r *Report) judge(in *rule.Input, rules []Rule, each func(count int, do func(int))) (findings, broken []Finding) {
+	outcomes, flaws := make([]rule.Outcome, len(rules)), flawsOf(rules)
+	each(len(rules), func(i int) {
+		if flaws[i] == "" {
+			outcomes[i], flaws[i] = attempt(rules[i], in)
+		}
+	})
+	for i, outcome := range outcomes {
+		if findings = append(findings, outcome.Findings...); flaws[i] != "" {
+			broken = append(broken, brokenRule(rules[i], flaws[i]))
+		}
+		for _, fact := range outcome.Lacks {
+			r.noteMissing(fact, rules[i].ID)
+		}
+	}
+	return findings, broken
 }
 
 func (r *Report) noteMissing(fact, ruleID string) {

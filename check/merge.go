@@ -8,17 +8,19 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
+type identity struct {
+	rule, message string
+	severity      Severity
+	at            rule.Location
+}
+
+func identify(f Finding) identity { return identity{f.Rule, f.Message, f.Severity, f.At} }
+
 // Merge joins the reports of several clusters, which are given by name. A finding that
 // several have is there once, with their names. The counts are summed.
 func Merge(reports map[string]Report) Report {
 	merged := Report{Findings: []Finding{}}
-	type identity struct {
-		rule, message string
-		severity      Severity
-		at            rule.Location
-	}
 	found, silenced := map[identity]int{}, map[identity]int{}
-	identify := func(f Finding) identity { return identity{f.Rule, f.Message, f.Severity, f.At} }
 	for _, name := range tree.Keys(reports) {
 		report := reports[name]
 		note := func(f *Finding) {
@@ -46,6 +48,8 @@ func Merge(reports map[string]Report) Report {
 
 func (r *Report) addCounts(other Report) {
 	r.Objects, r.Releases = r.Objects+other.Objects, r.Releases+other.Releases
+	r.Live = cmp.Or(r.Live, other.Live)
+	r.Broken = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Broken, other.Broken))))
 	for kind, count := range other.WithoutSchema {
 		if r.WithoutSchema == nil {
 			r.WithoutSchema = map[string]int{}

@@ -3,12 +3,15 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/format"
+	"github.com/corbel-sdk/corbel/internal/nearest"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -39,6 +42,8 @@ func ParseSilence(text string) (Silence, error) {
 type Silenced struct {
 	Finding
 	Reason string `json:"reason"`
+	// InSource says that the reason is written in the input, and is not an option or a baseline's.
+	InSource bool `json:"inSource,omitempty"`
 }
 
 var silenceWithoutReason = Rule{
@@ -63,6 +68,55 @@ A finding is silenced only with a reason, so that the next reader can tell wheth
 	},
 }
 
+const unknownSilenceID = "check/unknown-silence"
+
+// unknownSilence knows the built-in rules and some more.
+func unknownSilence(more []Rule) Rule {
+	return Rule{
+		ID:       unknownSilenceID,
+		Severity: Warning,
+		Doc: `A ` + IgnoreAnnotation + ` annotation names a rule that does not exist.
+
+An ID of an unknown area may be that of another program's rule, and is reported only if it is close to a known one.`,
+		Run: func(p *Pass) {
+			known := sync.OnceValue(func() (ids []string) {
+				for _, r := range slices.Concat(Rules(), more) {
+					ids = append(ids, r.ID)
+				}
+				return ids
+			})
+			for _, object := range p.All() {
+				for _, line := range ignoreLines(object) {
+					silence, err := ParseSilence(line)
+					if err != nil || slices.Contains(known(), silence.Rule) {
+						continue
+					}
+					if fix := fixForID(silence.Rule, known()); fix != "" {
+						p.Report(Finding{
+							At:      rule.At(object, corbel.Path(tree.Join("metadata", "annotations", IgnoreAnnotation))),
+							Message: fmt.Sprintf("there is no rule %q", silence.Rule), Why: "the line silences nothing", Fix: fix,
+						})
+					}
+				}
+			}
+		},
+	}
+}
+
+// fixForID is empty for an ID that may be another program's.
+func fixForID(id string, known []string) string {
+	if meant, found := nearest.Word(id, known); found {
+		return fmt.Sprintf("did you mean %q?", meant)
+	}
+	if i := slices.IndexFunc(known, func(other string) bool { return path.Base(other) == id }); i >= 0 {
+		return fmt.Sprintf("did you mean %q?", known[i])
+	}
+	if !wellFormedID.MatchString(id) || slices.ContainsFunc(known, func(other string) bool { return path.Dir(other) == path.Dir(id) }) {
+		return "take the ID from the finding, or remove the line"
+	}
+	return ""
+}
+
 func ignoreLines(object corbel.Object) []string {
 	text := tree.As[string](object.Object, "metadata", "annotations", IgnoreAnnotation)
 	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
@@ -73,34 +127,50 @@ type silenceKey struct {
 	at   corbel.Ref
 }
 
-// silences holds reasons.
-type silences map[silenceKey]string
+// silences holds reasons: those written in the input, and those given beside it.
+type silences struct{ written, given map[silenceKey]string }
 
 func silencesOf(in *rule.Input, given []Silence) silences {
-	reasons := silences{}
+	s := silences{map[silenceKey]string{}, map[silenceKey]string{}}
 	for _, silence := range given {
 		if reason := strings.TrimSpace(silence.Reason); reason != "" {
-			reasons[silenceKey{silence.Rule, silence.At}] = reason
+			s.given[silenceKey{silence.Rule, silence.At}] = reason
 		}
 	}
-	addAnnotated := func(object corbel.Object, at corbel.Ref) {
-		for _, line := range ignoreLines(object) {
+	add := func(at corbel.Ref, lines ...string) {
+		for _, line := range lines {
 			if silence, err := ParseSilence(line); err == nil {
-				reasons[silenceKey{silence.Rule, at}] = silence.Reason
+				s.written[silenceKey{silence.Rule, at}] = silence.Reason
 			}
 		}
 	}
 	for _, object := range in.All() {
-		addAnnotated(object, object.Ref())
+		add(object.Ref(), ignoreLines(object)...)
 	}
 	for _, release := range in.Releases() {
 		if carrier, found := in.Object(release.Origin.Carrier); found {
-			addAnnotated(carrier, release.Ref())
+			add(release.Ref(), ignoreLines(carrier)...)
 		}
 	}
-	return reasons
+	return s
 }
 
-func (s silences) reasonFor(f Finding) string {
-	return cmp.Or(s[silenceKey{f.Rule, f.At.Ref}], s[silenceKey{rule: f.Rule}])
+// of returns a finding with its reason, which is empty if nothing silences it.
+func (s silences) of(f Finding) Silenced {
+	here := silenceKey{f.Rule, f.At.Ref}
+	if reason := cmp.Or(s.written[here], commentOn(f)); reason != "" {
+		return Silenced{Finding: f, Reason: reason, InSource: true}
+	}
+	return Silenced{Finding: f, Reason: cmp.Or(s.given[here], s.given[silenceKey{rule: f.Rule}])}
+}
+
+// commentOn reads the reason from a comment at the end of a finding's line. That serves
+// where no annotation can go, as in a values file or an entry of helmCharts.
+func commentOn(f Finding) string {
+	for _, comment := range strings.Split(f.At.Text, "# "+IgnoreAnnotation+":")[1:] {
+		if silence, err := ParseSilence(comment); err == nil && silence.Rule == f.Rule {
+			return silence.Reason
+		}
+	}
+	return ""
 }

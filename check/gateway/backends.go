@@ -12,6 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	model "github.com/corbel-sdk/corbel/internal/model/gateway"
 	"github.com/corbel-sdk/corbel/internal/model/mesh"
+	"github.com/corbel-sdk/corbel/internal/model/network"
 	"github.com/corbel-sdk/corbel/internal/model/service"
 )
 
@@ -128,7 +129,7 @@ Only a mesh's clients follow such a route, and only by way of a cluster IP. Rout
 				return
 			case parent != nil && parent.Spec.ClusterIP == corev1.ClusterIPNone:
 				finding.Message, finding.Why, finding.Fix = fmt.Sprintf("%s is headless", a.To), "its clients call pods, and skip the route", "give it a cluster IP"
-			case p.Complete() && !hasMesh && len(model.Cilium.Installs(p.Input)) == 0:
+			case p.Complete() && !hasMesh && len(model.Cilium.Installs(p.Input)) == 0 && !network.Runs(p.Input, "cilium", "istiod", "linkerd", "kuma"):
 				finding.Message, finding.Why, finding.Fix = "the cluster has no mesh", "nothing follows a route whose parent is a Service", "install one, or attach the route to a Gateway"
 			case isBackend && a.To.Namespace == route.GetNamespace() && !slices.ContainsFunc(route.Parents, func(a *model.Attachment) bool { return a.Owner != nil }) &&
 				!mesh.IngressUsesWaypoint(p.Input, a.To.Namespace, parent):

@@ -28,7 +28,7 @@ var classMissing = rule.Rule{
 Without --complete, only a name that is close to that of another class is reported. GKE brings classes of its own.`,
 	Run: func(p *rule.Pass) {
 		topology := model.Of(p.Input)
-		unknownChart := slices.ContainsFunc(p.Releases(), func(r corbel.Release) bool { return catalog.Identify(r) == "" })
+		unknownChart := !cluster.Observed(p.Input) && slices.ContainsFunc(p.Releases(), func(r corbel.Release) bool { return catalog.Identify(r) == "" })
 		for _, g := range topology.Gateways {
 			name := string(g.Spec.GatewayClassName)
 			finding := rule.Finding{At: rule.At(g.Object, "spec.gatewayClassName"), Message: fmt.Sprintf("the class %s is not in the input", name), Why: "the Gateway stays pending"}
@@ -41,6 +41,8 @@ Without --complete, only a name that is close to that of another class is report
 				continue
 			case g.Class == nil:
 				finding.Fix = "add the GatewayClass, and its controller"
+			case isAccepted(g.Class.Object):
+				continue
 			case g.Implementation != "" && len(g.Implementation.Installs(p.Input)) == 0 && !network.Runs(p.Input, "envoy-gateway", "istiod", "cilium", "traefik", "controller"):
 				finding.Message, finding.Fix = fmt.Sprintf("nothing installs the controller for %s", g.Implementation), "install it"
 			default:
@@ -49,6 +51,13 @@ Without --complete, only a name that is close to that of another class is report
 			p.Report(finding)
 		}
 	},
+}
+
+// isAccepted reports whether a controller has taken a class, whatever that controller is called.
+func isAccepted(class corbel.Object) bool {
+	return class.Unstructured != nil && slices.ContainsFunc(tree.As[[]any](class.Object, "status", "conditions"), func(condition any) bool {
+		return tree.As[string](condition, "type") == "Accepted" && tree.As[string](condition, "status") == "True"
+	})
 }
 
 var noLoadBalancer = rule.Rule{
@@ -63,7 +72,8 @@ It is an error with --complete. Otherwise it is a warning, on a distribution wit
 		provided := len(p.Objects(cilium.LBIPPool)) > 0 || network.OtherBalancers(p.Input) || network.OnCloud(p.Input) ||
 			len(model.ALB.Installs(p.Input)) > 0 || made == corbel.K3s || made == corbel.Kind // kind's provider runs outside the cluster.
 		for _, g := range model.Of(p.Input).Gateways {
-			if kind := g.ServiceType(p.Input); kind.Is("LoadBalancer") && !provided && (bare || p.Complete()) && len(g.Origin.Blocks) == 0 {
+			addressed := len(tree.As[[]any](g.Object.Object, "status", "addresses")) > 0
+			if kind := g.ServiceType(p.Input); kind.Is("LoadBalancer") && !provided && !addressed && (bare || p.Complete()) && len(g.Origin.Blocks) == 0 {
 				p.Report(rule.Finding{
 					Severity: ifAbsent(p, g.Object), At: rule.At(g.Object, "spec.gatewayClassName"), Message: "nothing gives the Gateway's load balancer an address",
 					Why: "it is never programmed", Fix: "add a provider, such as a CiliumLoadBalancerIPPool or MetalLB, or change the type of its Service",

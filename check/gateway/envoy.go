@@ -70,7 +70,7 @@ Envoy reads no other hash, and htpasswd makes another unless it is given -s.`,
 	Run: func(p *rule.Pass) {
 		for _, policy := range envoyObjects(p, "SecurityPolicy") {
 			secret, found := p.Object(gatewayref.Resolve(tree.As[tree.Map](policy.Object, "spec", "basicAuth", "users"), gvk.Secret, policy.GetNamespace()))
-			if !found || secret.Object["sops"] != nil {
+			if !found || secret.Object["sops"] != nil || p.Unknown(secret.Ref(), corbel.Path(tree.Join("data", ".htpasswd"))) {
 				continue
 			}
 			decoded, err := base64.StdEncoding.DecodeString(tree.As[string](secret.Object, "data", ".htpasswd"))

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/gatewayref"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/service"
 )
 
@@ -103,7 +104,7 @@ func (b Backend) Fault(in *rule.Input, by Implementation) Reason {
 // MayBeMade reports whether a chart or an operator in the input could put an object in a namespace.
 func MayBeMade(in *rule.Input, namespace string) bool {
 	type namespaces map[string]bool
-	return rule.Shared(in, func(in *rule.Input) namespaces {
+	return !cluster.Observed(in) && rule.Shared(in, func(in *rule.Input) namespaces {
 		found := namespaces{}
 		for _, release := range in.Releases() {
 			found[release.Namespace] = true

@@ -96,5 +96,12 @@ func OnCloud(in *rule.Input) bool {
 
 // OtherBalancers reports whether something but Cilium gives out, or announces, load balancers' addresses.
 func OtherBalancers(in *rule.Input) bool {
-	return Runs(in, "metallb", "kube-vip", "purelb", "loxilb", "svclb-")
+	return Runs(in, "metallb", "kube-vip", "purelb", "loxilb", "svclb-") || len(in.Objects(cilium.LBIPPool)) == 0 && hasBalancedService(in)
+}
+
+// hasBalancedService is the only sign of a provider that runs outside the cluster.
+func hasBalancedService(in *rule.Input) bool {
+	return slices.ContainsFunc(in.Objects(gvk.Service), func(service corbel.Object) bool {
+		return len(tree.As[[]any](service.Object, "status", "loadBalancer", "ingress")) > 0
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -48,5 +49,5 @@ func MayBeMade(in *rule.Input, namespace string) bool {
 		}
 		return found
 	})
-	return found[namespace] || found[""]
+	return (found[namespace] || found[""]) && !cluster.Observed(in)
 }
