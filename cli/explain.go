@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,7 +17,7 @@ import (
 
 func (s *session) explain() *cobra.Command {
 	command := &cobra.Command{
-		Use: "explain", Short: "Say what the cluster will do with traffic, offline", Args: cobra.NoArgs,
+		Use: "explain", Short: "Say what the cluster will do with traffic", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return errors.New("say what to explain: request or reach") },
 	}
 	command.AddCommand(s.explainRequest(), s.explainReach())
@@ -27,16 +28,32 @@ func (s *session) explain() *cobra.Command {
 type explainFlags struct {
 	paths   []string
 	options explain.Options
+	live    liveFlags
 }
 
 func (f *explainFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&f.paths, "filename", "f", nil, "a file or folder `PATH`, or - for standard input; repeatable")
 	flags.BoolVar(&f.options.Complete, "complete", false, "the input is the whole cluster, so what it lacks does not exist")
+	f.live.register(flags)
 }
 
-func (s *session) loadToExplain(f explainFlags) (*corbel.Bundle, error) {
+func (s *session) loadToExplain(ctx context.Context, f *explainFlags) (*corbel.Bundle, error) {
+	if err := f.live.validate(f.paths, f.options.Complete); err != nil {
+		return nil, err
+	}
+	if f.live.on {
+		in, live, err := s.snapshot(ctx, f.live)
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range unreadLines(live) {
+			s.progress.line(s.progress.paint(yellow, line))
+		}
+		f.options.Complete = live.Complete()
+		return in.one()
+	}
 	if len(f.paths) == 0 && !s.describesOwn() {
-		return nil, errors.New("name the files with -f")
+		return nil, errors.New("name the files with -f, or read a cluster with --live")
 	}
 	return s.load(f.paths)
 }
@@ -47,10 +64,10 @@ func (s *session) explainRequest() *cobra.Command {
 	var headers []string
 	output := choiceOf("text", "json")
 	command := &cobra.Command{
-		Use:   s.use("request URL", "-f PATH"),
+		Use:   s.use("request URL", "(-f PATH | --live)"),
 		Short: "Show the listener, route and backends that a request gets, and why its rivals lost",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			query.URL, query.Header = args[0], http.Header{}
 			for i, header := range headers {
 				name, value, ok := strings.Cut(header, ":")
@@ -59,7 +76,7 @@ func (s *session) explainRequest() *cobra.Command {
 				}
 				query.Header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
 			}
-			bundle, err := s.loadToExplain(shared)
+			bundle, err := s.loadToExplain(command.Context(), &shared)
 			if err != nil {
 				return err
 			}

@@ -87,6 +87,9 @@ func (p *printer) summary(report check.Report, in input) {
 	}
 	p.linef("Checked %s and %s%s: %s.", count(report.Objects, "object"), count(report.Releases, "release"), clusters, p.paint(bold, strings.Join(verdict, ", ")))
 
+	for _, line := range caveats(report) {
+		p.line(p.paint(yellow, line))
+	}
 	if in.passedOver > 0 {
 		p.line(p.paint(faint, fmt.Sprintf("Passed over %s with no Kubernetes objects to apply.", count(in.passedOver, "path"))))
 	}
@@ -104,16 +107,30 @@ func (p *printer) summary(report check.Report, in input) {
 	}
 }
 
-// annotations prints GitHub's workflow commands.
-func (p *printer) annotations(findings []check.Finding) {
-	data := strings.NewReplacer("%", "%25")
-	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
-	levels := map[check.Severity]string{check.Error: "error", check.Warning: "warning", check.Info: "notice"}
-	for _, f := range findings {
-		properties := "title=" + property.Replace(safe(f.Rule))
-		if f.At.File != "" {
-			properties = fmt.Sprintf("file=%s,line=%d,%s", property.Replace(safe(f.At.File)), f.At.Line, properties)
+// account is a finding in lines, for the forms that show it away from the report.
+func account(f check.Finding) []string {
+	lines := []string{f.At.Subject() + ": " + f.Message}
+	for _, part := range [][2]string{{"For", listed(f.Clusters, 5)}, {"Why", f.Why}, {"Fix", f.Fix}} {
+		if part[1] != "" {
+			lines = append(lines, part[0]+": "+part[1])
 		}
-		p.linef("::%s %s::%s%%0AFix: %s", levels[f.Severity], properties, data.Replace(safe(f.At.Subject()+": "+f.Message)), data.Replace(safe(f.Fix)))
 	}
+	return lines
+}
+
+// caveats are what every form must say besides the findings.
+func caveats(report check.Report) []string {
+	return append(unreadLines(report.Live), staleLines(report.Stale)...)
+}
+
+func linesOf(err error) (lines []string) {
+	if err == nil {
+		return nil
+	}
+	for line := range strings.Lines(err.Error()) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }

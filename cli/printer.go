@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/term"
@@ -29,15 +30,16 @@ const (
 type printer struct {
 	w io.Writer
 	// width is zero unless w is a terminal.
-	width  int
-	colour bool
-	err    error
+	width            int
+	terminal, colour bool
+	err              error
 }
 
 func newPrinter(w io.Writer) *printer {
 	p := &printer{w: w}
-	if file, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+	if file, ok := w.(*os.File); ok {
+		p.terminal = term.IsTerminal(int(file.Fd()))
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && os.Getenv("TERM") != "dumb" {
 			p.width, p.colour = cmp.Or(width, 80), os.Getenv("NO_COLOR") == ""
 		}
 	}
@@ -55,21 +57,61 @@ func (p *printer) paint(c colour, text any) string {
 	return "\x1b[" + string(c) + "m" + safe(text) + "\x1b[0m"
 }
 
+// write is for a document, which must reach a file or a pipe as it is. A terminal gets it spelled out.
 func (p *printer) write(text string) {
+	if p.terminal {
+		text = redact.Lines(text)
+	}
+	p.raw(text)
+}
+
+func (p *printer) raw(text string) {
 	if p.err == nil {
 		_, p.err = io.WriteString(p.w, text)
 	}
 }
 
-func (p *printer) line(text string) { p.write(text + "\n") }
+// painted finds the styles that paint writes.
+var painted = regexp.MustCompile("\x1b\\[(?:0|1|2|32|1;3[134])m")
+
+// line spells out whatever its caller has not, so that no command can forget to.
+func (p *printer) line(text string) {
+	var spelled strings.Builder
+	done := 0
+	if p.colour {
+		for _, style := range painted.FindAllStringIndex(text, -1) {
+			spelled.WriteString(redact.Lines(text[done:style[0]]) + text[style[0]:style[1]])
+			done = style[1]
+		}
+	}
+	p.raw(spelled.String() + redact.Lines(text[done:]) + "\n")
+}
 
 func (p *printer) linef(format string, args ...any) { p.line(fmt.Sprintf(format, args...)) }
 
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// json spells out controls inside the strings too: an escape alone would be undone by jq -r.
 func (p *printer) json(value any) error {
-	encoder := json.NewEncoder(p.w)
+	text, err := encodeJSON(value)
+	p.raw(jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		var plain string
+		if json.Unmarshal([]byte(quoted), &plain) != nil || redact.Lines(plain) == plain {
+			return quoted
+		}
+		quoted, _ = encodeJSON(redact.Lines(plain)) // Any string can be encoded.
+		return strings.TrimSpace(quoted)
+	}))
+	return err
+}
+
+func encodeJSON(value any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	err := encoder.Encode(value)
+	return text.String(), err
 }
 
 // listed writes the first few of some names.

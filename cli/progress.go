@@ -69,7 +69,7 @@ func (d *display) draw() {
 
 func (d *display) clear() {
 	if d.drawn > 0 {
-		d.write(fmt.Sprintf("\x1b[%dA\x1b[J", d.drawn))
+		d.raw(fmt.Sprintf("\x1b[%dA\x1b[J", d.drawn))
 		d.drawn = 0
 	}
 }

@@ -22,16 +22,16 @@ func (s *session) explainReach() *cobra.Command {
 	var namespaces []string
 	output := choiceOf("text", "json", "mermaid")
 	command := &cobra.Command{
-		Use:   s.use("reach [NS/WORKLOAD NS/WORKLOAD:PORT]", "-f PATH"),
+		Use:   s.use("reach [NS/WORKLOAD NS/WORKLOAD:PORT]", "(-f PATH | --live)"),
 		Short: "Say whether one workload can call another, layer by layer; or with neither, who can call whom",
 		Long: `Say whether one workload can call another, layer by layer; or with neither, who can call whom.
 
 The port is the pods' own, and may end in /udp or /sctp. The caller may be "outside", and the callee a HOST:PORT outside the cluster.`,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			if err := parseCall(&call, args, output.value, namespaces); err != nil {
 				return err
 			}
-			bundle, err := s.loadToExplain(flags)
+			bundle, err := s.loadToExplain(command.Context(), &flags)
 			if err != nil {
 				return err
 			}
@@ -123,7 +123,7 @@ func (p *printer) matrix(m explain.Matrix, form string) error {
 	case form == "json":
 		return p.json(m)
 	case form == "mermaid":
-		p.write(m.Mermaid())
+		p.line(strings.TrimSuffix(m.Mermaid(), "\n"))
 		return nil
 	}
 	type pair struct{ from, to corbel.Workload }
@@ -151,7 +151,7 @@ func (p *printer) matrix(m explain.Matrix, form string) error {
 		row(from.String(), func(to corbel.Workload) string { return cmp.Or(strings.Join(open[pair{from, to}], ","), "-") })
 	}
 	err := table.Flush()
-	p.write(text.String())
+	p.line(strings.TrimSuffix(text.String(), "\n"))
 	if slices.ContainsFunc(m.Cells, func(cell explain.Cell) bool { return cell.Allowed == nil }) {
 		p.line(p.paint(faint, "? only some requests pass, or the input cannot decide"))
 	}

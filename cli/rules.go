@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,12 @@ func (s *session) rules() *cobra.Command {
 		Use:   "rules [ID]",
 		Short: "List the checker's rules, or describe one",
 		Args:  cobra.MaximumNArgs(1),
+		ValidArgsFunction: func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return s.completeRules("", "")(command, args, typed)
+		},
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				s.listRules()
@@ -23,7 +30,7 @@ func (s *session) rules() *cobra.Command {
 			}
 			r, err := s.rule(args[0])
 			if err == nil {
-				s.out.linef("%s (%s)\n\n%s", s.out.paint(bold, r.ID), r.Severity, r.Doc)
+				s.out.linef("%s (%s)\n\n%s", s.out.paint(bold, r.ID), cmp.Or(r.Severity, check.Warning), r.Doc)
 			}
 			return err
 		},
@@ -36,7 +43,8 @@ func (s *session) listRules() {
 		width = max(width, len(r.ID))
 	}
 	for _, r := range rules {
-		s.out.linef("%-*s  %s  %s", width, r.ID, s.out.paint(severityColours[r.Severity], fmt.Sprintf("%-7s", r.Severity)), summaryOf(r))
+		severity := cmp.Or(r.Severity, check.Warning)
+		s.out.linef("%-*s  %s  %s", width, safe(r.ID), s.out.paint(severityColours[severity], fmt.Sprintf("%-7s", severity)), safe(summaryOf(r)))
 	}
 }
 

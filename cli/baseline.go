@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/check"
+	"github.com/corbel-sdk/corbel/internal/atomicfile"
+)
+
+type baselineFlags struct{ read, write string }
+
+func (f *baselineFlags) register(flags *pflag.FlagSet) {
+	flags.StringVar(&f.read, "baseline", "", "tolerate the findings that this `FILE` lists")
+	flags.StringVar(&f.write, "write-baseline", "", "list all of today's findings in this `FILE`, such as .corbel-baseline.yaml")
+}
+
+// open comes before the check, so that a wrong flag costs no time.
+func (f *baselineFlags) open(paths []string) (check.Baseline, error) {
+	switch {
+	case f.read != "" && f.write != "":
+		return nil, errors.New("--write-baseline lists every finding afresh; leave out --baseline")
+	case f.write != "" && slices.ContainsFunc(paths, func(path string) bool { return isInputOf(path, f.write) }):
+		return nil, fmt.Errorf("--write-baseline %s: it would be taken for a manifest; start its name with a dot, or put it outside what is checked", f.write)
+	case f.write != "":
+		// What is there may be a manifest, if the flag took a path that was meant to be checked.
+		if data, err := os.ReadFile(f.write); err == nil && len(data) > 0 && !strings.Contains(string(data), "Baseline") {
+			return nil, fmt.Errorf("--write-baseline %s: the file is there and is not a baseline; name another", f.write)
+		}
+	case f.read != "":
+		data, err := os.ReadFile(f.read)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("--baseline %s: no such file; make it with --write-baseline", f.read)
+		} else if err != nil {
+			return nil, fmt.Errorf("--baseline: %w", err)
+		}
+		return check.ParseBaseline(f.read, data)
+	}
+	return nil, nil
+}
+
+// isInputOf reports whether a search of a path would come upon a file.
+func isInputOf(path, file string) bool {
+	relative, inside := within(path, file)
+	hidden := relative != "." && strings.Contains("/"+relative, "/.")
+	return inside && !hidden && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file)))
+}
+
+// within returns a file's path from a folder, with slashes, and whether it is inside that folder.
+func within(folder, file string) (relative string, inside bool) {
+	folder, errFolder := filepath.Abs(folder)
+	file, errFile := filepath.Abs(file)
+	relative, err := filepath.Rel(folder, file)
+	return filepath.ToSlash(relative), errors.Join(errFolder, errFile, err) == nil && filepath.IsLocal(relative)
+}
+
+func (s *session) writeBaseline(file string, report check.Report) (check.Baseline, error) {
+	baseline := check.NewBaseline(report)
+	data, err := baseline.Encode()
+	if err == nil {
+		err = atomicfile.Write(file, data, 0o644)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--write-baseline %s: %w", file, err)
+	}
+	s.progress.linef("Wrote %s to %s; give it to --baseline from now on.", count(len(report.Findings), "finding"), safe(file))
+	return baseline, nil
+}
+
+func staleLines(stale check.Baseline) (lines []string) {
+	const most = 10
+	for _, entry := range stale[:min(len(stale), most)] {
+		at := corbel.FieldRef{Of: corbel.Ref{Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name}, Path: entry.Field}
+		lines = append(lines, fmt.Sprintf("No longer found: %s at %s.", entry.Rule, at))
+	}
+	if len(stale) > 0 {
+		lines = append(lines, fmt.Sprintf("The baseline has %s; --write-baseline makes it afresh.", count(len(stale), "stale item")))
+	}
+	return lines
+}
