@@ -52,7 +52,7 @@ func validateBuiltIn(object corbel.Object, kubernetes string) []Fault {
 	if _, hasMetadata := goType.FieldByName("ObjectMeta"); hasMetadata {
 		found = append(found, unnamed(object)...)
 	}
-	return append(found, decoder{goType}.locate(nil, object.Object, func(whole any) any { return whole })...)
+	return append(found, decoder{goType}.faults(object.Object)...)
 }
 
 func unnamed(object corbel.Object) []Fault {
@@ -89,7 +89,7 @@ func misnamed(kind kubeschema.GroupVersionKind) []Fault {
 type decoder struct{ goType reflect.Type }
 
 func (d decoder) decode(whole any) (unknownFields bool, err error) {
-	data, err := json.Marshal(whole)
+	data, err := tree.JSON(whole)
 	if err != nil {
 		return false, err
 	}
@@ -97,7 +97,14 @@ func (d decoder) decode(whole any) (unknownFields bool, err error) {
 	return len(unknown) > 0, err
 }
 
-// locate finds every fault in a value. The library stops at the first wrong
+func (d decoder) faults(object tree.Map) []Fault {
+	if fits(d.goType, object) {
+		return nil
+	}
+	return d.locate(nil, object, func(whole any) any { return whole })
+}
+
+// locate finds the faults in a value. The library stops at the first wrong
 // type and gives no index, so each part of a faulty value is decoded alone, in
 // an otherwise empty object that wrap builds around it.
 func (d decoder) locate(steps []string, value any, wrap func(any) any) []Fault {
@@ -120,9 +127,15 @@ func (d decoder) locate(steps []string, value any, wrap func(any) any) []Fault {
 	var found []Fault
 	fields := tree.As[tree.Map](value)
 	for _, key := range tree.Keys(fields) {
+		if len(found) >= mostFaults {
+			break
+		}
 		found = append(found, d.locate(tree.Child(steps, key), fields[key], func(part any) any { return wrap(tree.Map{key: part}) })...)
 	}
 	for i, item := range tree.As[[]any](value) {
+		if len(found) >= mostFaults {
+			break
+		}
 		found = append(found, d.locate(tree.Child(steps, strconv.Itoa(i)), item, func(part any) any { return wrap([]any{part}) })...)
 	}
 	return found

@@ -8,11 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
@@ -22,7 +20,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
@@ -35,6 +32,19 @@ type definitions map[kubeschema.GroupKind]*definition
 // A definition is a CRD. Only the versions that the input uses are compiled.
 type definition struct {
 	served map[string]func() *validator
+	// overLimit is the index of the first object that cost too much, plus one. Later ones might each cost as much.
+	overLimit atomic.Int64
+}
+
+func (d *definition) stoppedBefore(index int) bool {
+	first := d.overLimit.Load()
+	return first > 0 && first <= int64(index)
+}
+
+func (d *definition) stopAfter(index int) {
+	for first := d.overLimit.Load(); first == 0 || first > int64(index+1); first = d.overLimit.Load() {
+		d.overLimit.CompareAndSwap(first, int64(index+1))
+	}
 }
 
 // definitionsOf lets a later CRD replace an earlier one of the same kind.
@@ -72,40 +82,10 @@ func (d *definition) validate(object corbel.Object) []Fault {
 	if compiled() == nil {
 		return nil
 	}
+	if compiled().passes(object.Object) {
+		return validateMetadata(object)
+	}
 	return compiled().validate(object)
-}
-
-type validator struct {
-	structure  *structural.Structural
-	openAPI    validation.SchemaValidator
-	rules      *cel.Validator
-	ownsStatus bool
-}
-
-// compile returns nil for a schema that is missing or not structural.
-func compile(crdVersion any) *validator {
-	var version apiextensionsv1.CustomResourceDefinitionVersion
-	if tree.Decode(crdVersion, &version) != nil || version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
-		return nil
-	}
-	var props apiextensions.JSONSchemaProps
-	if apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(version.Schema.OpenAPIV3Schema, &props, nil) != nil {
-		return nil
-	}
-	structure, err := structural.NewStructural(&props)
-	if err != nil || len(structural.ValidateStructural(nil, structure)) > 0 {
-		return nil
-	}
-	openAPI, _, err := validation.NewSchemaValidator(&props)
-	if err != nil {
-		return nil
-	}
-	return &validator{
-		structure:  structure,
-		openAPI:    openAPI,
-		rules:      cel.NewValidator(structure, true, celconfig.PerCallLimit),
-		ownsStatus: version.Subresources != nil && version.Subresources.Status != nil,
-	}
 }
 
 // validate takes the steps of the API server's create handler, in its order.
@@ -118,22 +98,27 @@ func (v *validator) validate(object corbel.Object) []Fault {
 		delete(content, "status")
 	}
 	found := validateMetadata(object)
-	for _, path := range pruning.PruneWithOptions(content, v.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+	for _, path := range pruning.PruneWithOptions(content, v.root.Structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
 		steps := tree.Resolve(object.Object, path)
 		found = append(found, unknownField(steps, v.fieldNames))
 	}
-	defaulting.PruneNonNullableNullsWithoutDefaults(content, v.structure)
-	defaulting.Default(content, v.structure)
+	defaulting.PruneNonNullableNullsWithoutDefaults(content, v.root.Structural)
+	defaulting.Default(content, v.root.Structural)
 
+	if steps, costly := v.root.costlyText(content, new(int)); costly {
+		return append(found, costlyPattern(steps))
+	}
+	if steps, many := v.root.tooWrong(content); many {
+		return append(found, manyWrongItems(steps))
+	}
 	errs := slices.Concat(
-		validation.ValidateCustomResource(nil, content, v.openAPI),
-		objectmeta.Validate(context.Background(), nil, content, v.structure, false),
-		listtype.ValidateListSetsAndMaps(nil, v.structure, content),
+		validation.ValidateCustomResource(nil, content, v.openAPI()),
+		objectmeta.Validate(context.Background(), nil, content, v.root.Structural, false),
+		listtype.ValidateListSetsAndMaps(nil, v.root.Structural, content),
 	)
 	found = append(found, faultsOf(InvalidValue, object, errs)...)
-	if v.rules != nil && !slices.ContainsFunc(errs, blocksCEL) {
-		errs, _ := v.rules.Validate(context.Background(), nil, v.structure, content, nil, celconfig.RuntimeCELCostBudget)
-		found = append(found, faultsOf(FailedCEL, object, errs)...)
+	if v.root.hasRules && !slices.ContainsFunc(errs, blocksCEL) {
+		found = append(found, faultsOf(FailedCEL, object, v.runRules(content))...)
 	}
 	return found
 }
@@ -147,7 +132,7 @@ func blocksCEL(err *field.Error) bool {
 
 func validateMetadata(object corbel.Object) []Fault {
 	onlyMetadata := tree.Map{"metadata": object.Object["metadata"]}
-	found := decoder{reflect.TypeFor[metav1.PartialObjectMetadata]()}.locate(nil, onlyMetadata, func(whole any) any { return whole })
+	found := decoder{reflect.TypeFor[metav1.PartialObjectMetadata]()}.faults(onlyMetadata)
 	if found = append(found, unnamed(object)...); len(found) > 0 || object.GetName() == "" {
 		return found
 	}
@@ -157,7 +142,7 @@ func validateMetadata(object corbel.Object) []Fault {
 }
 
 func (v *validator) fieldNames(steps []string) []string {
-	node := v.structure
+	node := v.root.Structural
 	for _, step := range steps {
 		switch property, declared := node.Properties[step]; {
 		case declared:
@@ -187,6 +172,9 @@ func faultsOf(class Class, object corbel.Object, errs field.ErrorList) []Fault {
 		}
 		fault := Fault{Class: class, Field: corbel.Path(path), Message: cmp.Or(path, "the object") + ": " + shown.ErrorBody(), Fix: "correct the value"}
 		switch {
+		case class == FailedCEL && isOverCost(err):
+			fault.Message = fmt.Sprintf("the CRD's rules cost more than the API server allows, or run for more than %v", mostTicks*tick)
+			fault.Fix, fault.overLimit = "make the value smaller, or the rules cheaper", true
 		case class == FailedCEL:
 			fault.Message, fault.Fix = cmp.Or(err.Detail, fault.Message), "change "+cmp.Or(path, "the object")+" to meet this rule of its CRD"
 		case err.Type == field.ErrorTypeRequired:

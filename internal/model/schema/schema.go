@@ -34,6 +34,8 @@ type Fault struct {
 	Field   corbel.Path
 	Message string
 	Fix     string
+
+	overLimit bool
 }
 
 type faults []Fault
@@ -44,22 +46,50 @@ func Faults(in *rule.Input) []Fault {
 		objects, definitions := in.All(), definitionsOf(in)
 		kubernetes := cluster.Of(in).Kubernetes
 		found := make([][]Fault, len(objects))
-		parallel.Each(len(objects), func(i int) {
+		defined := make([]*definition, len(objects))
+		for i, object := range objects {
+			defined[i] = definitions[object.GroupVersionKind().GroupKind()]
+		}
+		order := firstOfEachFirst(defined)
+		parallel.Each(len(order), func(turn int) {
+			i := order[turn]
 			object := objects[i]
-			if tree.As[string](object.Object, "sops", "mac") != "" {
-				return // SOPS has encrypted it, so the API server will see something else.
-			}
-			if definition := definitions[object.Ref().GroupKind()]; definition != nil {
-				found[i] = definition.validate(object)
-			} else {
+			switch {
+			case tree.As[string](object.Object, "sops", "mac") != "": // SOPS has encrypted it, so the API server will see something else.
+			case defined[i] == nil:
 				found[i] = validateBuiltIn(object, kubernetes)
+			case !defined[i].stoppedBefore(i):
+				found[i] = defined[i].validate(object)
 			}
 			for j := range found[i] {
-				found[i][j].Object = object
+				fault := &found[i][j]
+				if fault.Object = object; fault.overLimit {
+					fault.Message += "; later objects of this kind are not validated"
+					defined[i].stopAfter(i)
+				}
 			}
 		})
+		for i, definition := range defined {
+			if definition != nil && definition.stoppedBefore(i) {
+				found[i] = nil // Whether it had begun by then is a matter of timing.
+			}
+		}
 		return slices.Concat(found...)
 	})
+}
+
+// firstOfEachFirst orders the objects so that the cores compile different CRDs, and do not wait for the same one.
+func firstOfEachFirst(defined []*definition) []int {
+	var firsts, others []int
+	seen := map[*definition]bool{}
+	for i, definition := range defined {
+		if seen[definition] {
+			others = append(others, i)
+		} else {
+			seen[definition], firsts = true, append(firsts, i)
+		}
+	}
+	return append(firsts, others...)
 }
 
 // Unchecked counts, by kind, the objects that a CRD would let the checker validate.
