@@ -53,7 +53,7 @@ func NewInput(b *corbel.Bundle, context Context) *Input {
 		objects:  slices.Concat(b.Objects, b.Existing.Objects),
 		releases: slices.Concat(b.Releases, b.Existing.Releases),
 		byKind:   map[schema.GroupKind][]corbel.Object{},
-		byRef:    map[corbel.Ref]corbel.Object{},
+		byRef:    make(map[corbel.Ref]corbel.Object, len(b.Objects)+len(b.Existing.Objects)),
 		unknown:  map[corbel.Ref][]corbel.Unknown{},
 	}
 	in.objects = slices.DeleteFunc(in.objects, func(o corbel.Object) bool { return o.Unstructured == nil })
@@ -137,7 +137,10 @@ func (in *Input) Partial(of corbel.Ref, field corbel.Path) bool {
 // Shared computes a view of the input once, for all the rules that ask. Views
 // are told apart by their type, so give each a type of its own.
 func Shared[View any](in *Input, compute func(*Input) View) View {
-	once, _ := in.shared.LoadOrStore(reflect.TypeFor[View](), sync.OnceValue(func() View { return compute(in) }))
+	once, known := in.shared.Load(reflect.TypeFor[View]())
+	if !known {
+		once, _ = in.shared.LoadOrStore(reflect.TypeFor[View](), sync.OnceValue(func() View { return compute(in) }))
+	}
 	return once.(func() View)() //nolint:forcetypeassert // The key is this very type.
 }
 

@@ -59,12 +59,13 @@ func (k *Key) All() []*Key {
 
 // Ensure returns the key at the steps below this one, adding it if need be.
 func (k *Key) Ensure(steps ...string) *Key {
-	for _, step := range steps {
+	above := tree.Split(k.Path)
+	for i, step := range steps {
 		if k.Children[step] == nil {
 			if k.Children == nil {
 				k.Children = map[string]*Key{}
 			}
-			k.Children[step] = &Key{Path: tree.Join(append(tree.Split(k.Path), step)...)}
+			k.Children[step] = &Key{Path: tree.Join(slices.Concat(above, steps[:i+1])...)}
 		}
 		k = k.Children[step]
 	}
@@ -142,8 +143,14 @@ func load(name string) *Key {
 }
 
 func parse(column string) any {
-	if column == "" {
+	switch column { // These are most of them.
+	case "", "null":
 		return nil
+	case "true", "false":
+		return column == "true"
+	}
+	if len(column) > 1 && column[0] == '"' && !strings.Contains(column, `\`) {
+		return column[1 : len(column)-1]
 	}
 	value, _ := tree.From(json.RawMessage(column))
 	return value

@@ -59,8 +59,8 @@ func (f *File) parse(data []byte, err error) {
 	}
 	documents, err := yamldoc.Parse(f.Path, data)
 	if f.Documents, f.Err = yamldoc.ExpandLists(documents), err; err != nil {
-		text := bytes.ReplaceAll(data, []byte{0}, nil) // so that UTF-16 is searched too
-		f.MayBeKubernetes = bytes.Contains(text, []byte("apiVersion")) && !yamldoc.IsTemplateError(err)
+		inUTF16 := bytes.Join(bytes.Split([]byte("apiVersion"), nil), []byte{0})
+		f.MayBeKubernetes = (bytes.Contains(data, []byte("apiVersion")) || bytes.Contains(data, inUTF16)) && !yamldoc.IsTemplateError(err)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 const deepest = 500
 
 // JSON is json.Marshal, but needs no reflection for what is a tree already.
-func JSON(value any) ([]byte, error) { return appendJSON(make([]byte, 0, 1024), value, 0) }
+func JSON(value any) ([]byte, error) { return appendJSON(make([]byte, 0, 256), value, 0) }
 
 func appendJSON(data []byte, value any, depth int) (_ []byte, err error) {
 	switch value := value.(type) {

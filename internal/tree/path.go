@@ -12,14 +12,17 @@ import (
 // Split breaks a path such as `spec.rules[0].labels[app.kubernetes.io/name]`
 // into its steps. This is the notation of the API server's own errors.
 func Split[P ~string](path P) []string {
-	var steps []string
+	if path == "" {
+		return nil
+	}
+	steps := make([]string, 0, 1+strings.Count(string(path), ".")+strings.Count(string(path), "["))
 	for rest := string(path); rest != ""; {
 		var step string
 		step, rest = firstStep(rest)
 		steps = append(steps, step)
 		rest = strings.TrimPrefix(rest, ".")
 	}
-	return steps
+	return steps[:len(steps):len(steps)]
 }
 
 func firstStep(path string) (step, rest string) {

@@ -12,7 +12,7 @@ const (
 	// MaxAliasNodes bounds what the aliases of one file may expand to.
 	MaxAliasNodes = 200_000
 	// MaxValues bounds the marks that can start a value, since each value costs far more than its text.
-	MaxValues = 2_000_000
+	MaxValues = 1_000_000
 	// MaxDocuments counts empty ones too.
 	MaxDocuments = 100_000
 )
@@ -32,7 +32,7 @@ func (c *converter) checkValues(text string) error {
 	for i := range len(text) {
 		switch text[i] {
 		case '-':
-			if i+1 < len(text) && text[i+1] > ' ' && text[i+1] < 0x80 {
+			if i+1 < len(text) && text[i+1] > ' ' && text[i+1] < 0x80 || i > 0 && text[i-1] == '-' {
 				continue
 			}
 		case ':', ',', '[', '{', '?':

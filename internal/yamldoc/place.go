@@ -11,7 +11,7 @@ type file struct {
 	name, text string
 
 	once sync.Once
-	// marks are the starts of some lines, about longestLine bytes apart.
+	// marks are the starts of some lines, about markGap bytes apart.
 	marks []mark
 }
 
@@ -20,6 +20,8 @@ type mark struct{ line, offset int }
 // longestLine keeps the cost of a finding from growing with a file that is all on one line.
 const longestLine = 2048
 
+const markGap = 512
+
 // line returns "" for one that is too long to show. A part of it might hold part of a credential, and not look like one.
 func (f *file) line(number int) string {
 	f.once.Do(f.index)
@@ -27,7 +29,7 @@ func (f *file) line(number int) string {
 		return ""
 	}
 	from := f.marks[sort.Search(len(f.marks), func(i int) bool { return f.marks[i].line > number })-1]
-	rest := f.text[from.offset:min(from.offset+2*longestLine+1, len(f.text))]
+	rest := f.text[from.offset:min(from.offset+markGap+longestLine+1, len(f.text))]
 	for range number - from.line {
 		if _, rest, _ = strings.Cut(rest, "\n"); rest == "" {
 			break
@@ -42,7 +44,7 @@ func (f *file) line(number int) string {
 func (f *file) index() {
 	for at := (mark{line: 1}); ; {
 		f.marks = append(f.marks, at)
-		from := min(at.offset+longestLine, len(f.text))
+		from := min(at.offset+markGap, len(f.text))
 		length := strings.IndexByte(f.text[from:], '\n')
 		if length < 0 {
 			return
@@ -65,8 +67,10 @@ type spot struct {
 }
 
 func (s *spot) child(step string) *spot {
-	if line, err := strconv.ParseInt(step, 10, 32); err == nil && (s.literalLine > 0 || s.isFile) {
-		return &spot{line: s.literalLine + 1 + int32(line)}
+	if s.literalLine > 0 || s.isFile {
+		if line, err := strconv.ParseInt(step, 10, 32); err == nil {
+			return &spot{line: s.literalLine + 1 + int32(line)}
+		}
 	}
 	if s.isList {
 		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(s.children) {

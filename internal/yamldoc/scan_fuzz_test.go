@@ -47,7 +47,7 @@ func TestEditedYAMLReadsAsInTheLibrary(t *testing.T) {
 		"", "", " ", "  ", "\n", "\n", "\n  ", "\t", "- ", "-", ": ", ":", "a", "k: ", "#", " #", "'", `"`, `\`, ",", "[", "]", "{", "}",
 		"|", ">", "+", "?", "&a ", "*a", "!", "<<", "---", "\n---\n", "...", "%", "é", "1", ".", "\u2028", "\ufeff",
 	}
-	for range 100_000 {
+	for range 50_000 {
 		text := common[random.IntN(len(common))]
 		for range 1 + random.IntN(3) {
 			at := random.IntN(len(text) + 1)

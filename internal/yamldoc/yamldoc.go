@@ -85,7 +85,7 @@ func (d Document) Under(steps ...string) Document {
 
 // Locate returns where a field is written, or else its nearest parent.
 func (d Document) Locate(path string) Position {
-	d = d.At(path).written()
+	d = d.With(nil).At(path).written() // The value is not needed.
 	return Position{File: d.file.name, Line: int(d.spot.line), Column: int(d.spot.column), Text: d.file.line(int(d.spot.line))}
 }
 

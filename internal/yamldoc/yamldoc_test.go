@@ -119,7 +119,7 @@ func TestFaultsAndLimits(t *testing.T) {
 		"more than 200000 values":                                               bomb,
 		"more than 32 MiB of text":                                              "a: &a " + large + "\nb: [" + strings.Repeat("*a,", 1025) + "]",
 		"32 MiB of text; use fewer":                                             "a: &a " + large + "\nb: [" + strings.Repeat("{*a : 1},", 1025) + "]",
-		"f:2: more than 2000000 keys and items":                                 "a:\n  [" + strings.Repeat("1,", yamldoc.MaxValues),
+		"f:2: more than 1000000 keys and items":                                 "a:\n  [" + strings.Repeat("1,", yamldoc.MaxValues),
 		"f:100001: more than 100000 documents":                                  strings.Repeat("---\n", yamldoc.MaxDocuments+1),
 		"more than 100000 documents; split":                                     "{}" + strings.Repeat(" 1", 2*yamldoc.MaxDocuments),
 		"f:2: nested more than 200":                                             "a:\n  b: " + strings.Repeat("[", 20_000),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
@@ -23,6 +24,8 @@ type Install struct {
 	Inferred bool
 
 	in *rule.Input
+	// values are those already worked out, by path: rules ask for the same few for every object.
+	values *sync.Map
 }
 
 type installs []Install
@@ -33,10 +36,11 @@ func All(in *rule.Input) []Install {
 		var found installs
 		for _, release := range in.Releases() {
 			if known := catalog.Identify(release); known != "" {
-				install := Install{Release: release, Known: known, Keys: catalog.For(known, release.Version), in: in}
+				install := Install{Release: release, Known: known, Keys: catalog.For(known, release.Version), in: in, values: &sync.Map{}}
 				if known == catalog.RKE2Cilium && release.Version == "" { // RKE2 chooses the chart.
 					install.Keys = catalog.For(known, tree.As[string](install.Get("image.tag").Value))
 					install.Inferred = install.Keys != nil
+					install.values.Clear()
 				}
 				found = append(found, install)
 			}
@@ -93,6 +97,14 @@ func (v Value) With(value any) Value {
 
 // Get returns the effective value of a key.
 func (i Install) Get(path corbel.Path) Value {
+	value, known := i.values.Load(path)
+	if !known {
+		value, _ = i.values.LoadOrStore(path, i.effective(path))
+	}
+	return value.(Value) //nolint:forcetypeassert // Nothing else is stored.
+}
+
+func (i Install) effective(path corbel.Path) Value {
 	value := Value{At: rule.AtValue(i.Release, path)}
 	if i.in.Unknown(i.Ref(), path) {
 		return value

@@ -70,8 +70,9 @@ func Uses(object corbel.Object) (uses []Use) {
 	walk = func(node any, steps []string, names string) {
 		for i := range features {
 			f := &features[i]
-			here := names == "."+f.field || f.field != "kind" && strings.HasSuffix(names, "."+f.field)
-			if here && node != nil && !isIndex(steps) && (f.values == nil || slices.Contains(f.values, tree.Format(node))) {
+			above, ends := strings.CutSuffix(names, f.field)
+			here := above == "." || f.field != "kind" && strings.HasSuffix(above, ".")
+			if ends && here && node != nil && !isIndex(steps) && (f.values == nil || slices.Contains(f.values, tree.Format(node))) {
 				uses = append(uses, Use{f, corbel.Path(tree.Join(steps...))})
 			}
 		}

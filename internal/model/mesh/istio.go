@@ -151,8 +151,11 @@ func (r Release) TrustDomains() []string {
 
 // RootNamespace is where a policy covers the whole mesh.
 func RootNamespace(in *rule.Input) string {
-	for _, istiod := range Istio(in, catalog.Istiod) {
-		return cmp.Or(istiod.Value("meshConfig.rootNamespace").Text(), istiod.Value("global.istioNamespace").Text(), meshkeys.IstioNamespace)
-	}
-	return meshkeys.IstioNamespace
+	type root string
+	return string(rule.Shared(in, func(in *rule.Input) root {
+		for _, istiod := range Istio(in, catalog.Istiod) {
+			return root(cmp.Or(istiod.Value("meshConfig.rootNamespace").Text(), istiod.Value("global.istioNamespace").Text(), meshkeys.IstioNamespace))
+		}
+		return meshkeys.IstioNamespace
+	}))
 }

@@ -68,6 +68,21 @@ func NamespaceProxy(in *rule.Input, name string) Member {
 
 // InIstio follows the injector's selectors, and then the CNI plugin's. A sidecar wins over ambient mode.
 func InIstio(in *rule.Input, w *workload.Workload) Member {
+	type members map[*workload.Workload]Member
+	known := rule.Shared(in, func(in *rule.Input) members {
+		all := members{}
+		for _, w := range workload.All(in) {
+			all[w] = inIstio(in, w)
+		}
+		return all
+	})
+	if member, found := known[w]; found {
+		return member
+	}
+	return inIstio(in, w)
+}
+
+func inIstio(in *rule.Input, w *workload.Workload) Member {
 	switch {
 	case w.Object.Unstructured != nil && w.Object.Ref().GroupKind() == gvk.Gateway:
 		if tree.As[string](w.Object.Object, "spec", "gatewayClassName") == meshkeys.WaypointClass {
