@@ -100,6 +100,7 @@ type session struct {
 	out, progress *printer
 	// These flags are shared by several commands.
 	cluster, selector, providerFile string
+	exclude                         []string
 }
 
 func (s *session) root() *cobra.Command {
@@ -113,6 +114,9 @@ func (s *session) root() *cobra.Command {
 		root.Use = filepath.Base(os.Args[0])
 	}
 	root.PersistentFlags().StringVar(&s.cluster, "cluster", "", "the `NAME` of the cluster, if there are several")
+	if !s.describesOwn() {
+		root.PersistentFlags().StringArrayVar(&s.exclude, "exclude", nil, "a `PATH` to leave out, unless something else leads to it; repeatable")
+	}
 	if s.hasFleet() {
 		root.PersistentFlags().StringVarP(&s.selector, "selector", "l", "", "only the clusters with these `LABELS`, such as env=prod")
 	}

@@ -17,13 +17,14 @@ import (
 )
 
 type exportFlags struct {
-	path, repository, revision, source, namespace, vendor string
-	hub                                                   bool
+	path, repository, revision, source, namespace, vendor, sopsKeys string
+	hub                                                             bool
 }
 
 func (f *exportFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.path, "path", "", "flux, argo: the `PATH` of --out from the repository's root; by default as Git has it")
 	flags.StringVar(&f.source, "source", "", "flux: the `NAME` of the GitRepository; by default flux-system")
+	flags.StringVar(&f.sopsKeys, "sops-keys", "", "flux: the `SECRET` with the keys for what you encrypt with SOPS")
 	flags.StringVar(&f.repository, "repository", "", "argo: the `URL` of the Git repository")
 	flags.StringVar(&f.revision, "revision", "", "argo: its `BRANCH` or tag; by default HEAD")
 	flags.StringVar(&f.namespace, "engine-namespace", "", "the `NAMESPACE` of the engine's objects; by default the engine's usual one")
@@ -41,9 +42,9 @@ func (f exportFlags) layout(engine, cluster, folder string) (manifest.Layout, er
 		return nil, errors.New("--hub needs the cluster's name, and the input gives none; render it from a program or a bundle")
 	}
 	if engine == "argo" {
-		return manifest.Argo{Repository: f.repository, Revision: f.revision, Path: folder, Namespace: f.namespace, Destination: cluster, HasHealthCheck: f.hub}, nil
+		return manifest.Argo{Repository: f.repository, Revision: f.revision, Path: folder, Namespace: f.namespace, Destination: cluster}, nil
 	}
-	layout := manifest.Flux{Path: folder, Source: f.source, Namespace: f.namespace}
+	layout := manifest.Flux{Path: folder, Source: f.source, Namespace: f.namespace, SOPSKeys: f.sopsKeys}
 	if f.hub {
 		layout.KubeConfig = cluster + "-kubeconfig"
 	}
@@ -72,6 +73,9 @@ func (s *session) asExport(ctx context.Context, cluster manifest.Cluster, flags 
 	}
 	folder, err := manifest.Exporter{WithKeys: flags.withKeys}.Export(bundle, layout)
 	return func() error {
+		if flags.out != "" && cmp.Or(flags.export.path, pathInRepository(flags.out)) == "" && (flags.format.value == "flux" || flags.export.repository != "") {
+			folder.Notes = append(folder.Notes, flags.out+" is taken for the repository's root; if it is not, give its --path")
+		}
 		for _, note := range folder.Notes {
 			s.progress.line(s.progress.paint(blue, "note:") + " " + safe(strings.TrimPrefix(subfolder+": "+note, ": ")))
 		}
@@ -86,6 +90,10 @@ func (s *session) asExport(ctx context.Context, cluster manifest.Cluster, flags 
 		}
 		for _, name := range saved.Removed {
 			s.progress.line("removed " + safe(filepath.Join(dir, name)))
+		}
+		for _, ref := range saved.Moved {
+			s.progress.linef("%s %s is now in another stage, so the engine may delete it and make it again; before you commit, tell the engine not to prune it",
+				s.progress.paint(yellow, "warning:"), safe(ref))
 		}
 		return err
 	}, err

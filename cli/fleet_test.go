@@ -45,6 +45,13 @@ func TestAFleetIsRenderedAndCheckedClusterByCluster(t *testing.T) {
 	}
 }
 
+func TestAnExportInsideItsInputIsNotReadAgain(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("a.yaml", []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}"), 0o600))
+	assert.Contains(t, run(t, "render", ".", "--format", "flux", "--out", "out").stderr, "wrote")
+	assert.Equal(t, outcome{}, run(t, "render", ".", "--format", "flux", "--out", "out"))
+}
+
 func TestAnExportOnStandardOutputCanBeRead(t *testing.T) {
 	for _, format := range []string{"flux", "argo"} {
 		stream := runApp(t, platform, "", "render", "--format", format, "--hub", "--repository", "https://git.example.com/fleet")

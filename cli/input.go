@@ -82,13 +82,13 @@ func (s *session) loadAll(paths []string) (input, error) {
 	if i < 0 {
 		return input{}, errors.Join(err, fmt.Errorf("--cluster %s: there is none of that name; choose one of %s", s.cluster, in.names()))
 	}
-	in.clusters = []manifest.Cluster{{Bundle: in.clusters[i].Bundle}}
+	in.clusters = in.clusters[i : i+1]
 	return in, err
 }
 
 func (s *session) read(paths []string) (input, error) {
 	var in input
-	clusters, err := manifest.Reader{Stdin: s.Stdin, PassedOver: func(string) { in.passedOver++ }}.ReadClusters(paths...)
+	clusters, err := manifest.Reader{Stdin: s.Stdin, Exclude: s.exclude, PassedOver: func(string) { in.passedOver++ }}.ReadClusters(paths...)
 	in.clusters = slices.DeleteFunc(clusters, func(c manifest.Cluster) bool {
 		b := c.Bundle
 		return len(b.Objects)+len(b.Releases)+len(b.Manifests)+len(b.Existing.Objects)+len(b.Existing.Releases) == 0 && b.Facts.Name == ""

@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/atomicfile"
+	"github.com/corbel-sdk/corbel/internal/files"
 	"github.com/corbel-sdk/corbel/internal/format"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/redact"
@@ -32,6 +34,9 @@ func (s *session) render() *cobra.Command {
 		Use:   s.use("render", "PATH..."),
 		Short: "Write the bundle as YAML, which every command can read, or for a GitOps engine",
 		RunE: func(command *cobra.Command, paths []string) error {
+			if flags.out != "" && !slices.ContainsFunc(paths, func(path string) bool { return files.Within(path, flags.out) }) {
+				s.exclude = append(s.exclude, flags.out) // It has the last run's output.
+			}
 			in, err := s.loadAll(paths)
 			if err != nil {
 				return err
@@ -44,8 +49,8 @@ func (s *session) render() *cobra.Command {
 			var errs []error
 			for _, cluster := range in.clusters {
 				folder := ""
-				if len(in.clusters) > 1 || s.hasFleet() {
-					folder = stage.Name(cluster.Name)
+				if cluster.Name != "" {
+					folder = stage.Name(strings.Trim(cluster.Name, "()"))
 				}
 				var write func() error
 				if flags.format.value == "yaml" {

@@ -131,12 +131,12 @@ func (a *assembly) addObject(b *corbel.Bundle, o *object) {
 	}
 	// A Node with no status is someone's labels and taints, meant to be applied.
 	isFact := gvk.IsConfigFile(ref.GroupKind()) || ref.GroupKind() == gvk.Node && o.Object.Object["status"] != nil
-	if !listed && (o.consumed || isFact || o.item.Generated) {
+	if !listed && (o.consumed || isFact || o.item.Generated || o.item.Suspended) {
 		b.Existing.Objects = append(b.Existing.Objects, o.Object)
 		return
 	}
 	b.Objects = append(b.Objects, o.Object)
-	if why := cmp.Or(retention.Reason(ref.GroupKind()), guardOf(o.doc)); why != "" && !listed {
+	if why := cmp.Or(retention.Reason(ref.GroupKind()), guardOf(o.doc), o.item.Kept); why != "" && !listed {
 		b.Retained = append(b.Retained, corbel.Retention{Of: ref, Why: why})
 	}
 }
@@ -147,13 +147,13 @@ func addPart(b *corbel.Bundle, p *part) {
 	switch {
 	case p.manifest != nil:
 		b.Manifests = append(b.Manifests, *p.manifest)
-	case p.existing || p.item.Generated:
+	case p.existing || p.item.Generated || p.item.Suspended:
 		b.Existing.Releases = append(b.Existing.Releases, *p.release)
 		return
 	default:
 		b.Releases = append(b.Releases, *p.release)
 	}
-	if why := guardOf(p.annotated()); why != "" {
+	if why := cmp.Or(guardOf(p.annotated()), p.item.Kept); why != "" {
 		b.Retained = append(b.Retained, corbel.Retention{Of: p.ref(), Why: why})
 	}
 }

@@ -57,7 +57,7 @@ func (x Exporter) Export(b *corbel.Bundle, layout Layout) (*Folder, error) {
 	if err := errors.Join(layout.validate(), x.refusals(plan)); err != nil {
 		return nil, err
 	}
-	e := &export{Plan: plan}
+	e := &export{Plan: plan, folder: Folder{cluster: b.Facts.Name, owner: b.Owner, movesPrune: true}}
 	layout.write(e)
 	e.addNodeFiles()
 	e.noteUnmirrored()
@@ -146,7 +146,7 @@ func (e *export) add(name string, documents ...tree.Map) {
 		}
 	}
 	if mode == 0o600 {
-		e.note("%s holds secrets in the clear; encrypt it before you commit", name)
+		e.note("%s holds secrets in the clear; encrypt it after every export, before you commit", name)
 	}
 	e.folder.Files = append(e.folder.Files, File{Path: name, Content: text.Bytes(), Mode: mode})
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/gitops"
-	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/stage"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -36,7 +35,7 @@ type Argo struct {
 	// Project holds the Applications. Empty means "default".
 	Project string
 	// HasHealthCheck says that argocd-cm has a health check for Applications, without which no wave waits for
-	// a chart. Otherwise the export sets that one key, unless its bundle has Argo CD. Set it on a hub.
+	// a chart. Otherwise the export has a patch that adds one, for you to apply, unless its bundle has Argo CD.
 	HasHealthCheck bool
 }
 
@@ -45,6 +44,7 @@ const (
 	argoAlways = "ServerSideApply=true,SkipDryRunOnMissingResource=true"
 	argoGuard  = "Prune=false,Delete=false"
 	argoRoot   = "root.yaml"
+	argoHealth = "argocd-cm-patch.yaml"
 )
 
 func (a Argo) validate() error {
@@ -71,9 +71,9 @@ type argoExport struct {
 func (a Argo) write(e *export) {
 	a.Namespace = cmp.Or(a.Namespace, "argocd")
 	x := argoExport{e, a}
-	stages := e.Stages(stage.IsClaim)
+	stages := e.Stages(stage.IsLate)
 	waves := stage.Waves(stages)
-	resources := x.addHealthCheck(stages)
+	var resources []string
 	var applications []tree.Map
 	for _, s := range stages {
 		resource := x.addStage(s, waves[s])
@@ -91,6 +91,8 @@ func (a Argo) write(e *export) {
 	}
 	e.add(kustomizationFile, kustomization(resources...))
 	x.addRoot()
+	x.addHealthPatch()
+	e.folder.movesPrune = a.Destination != ""
 }
 
 // addStage returns what a kustomization lists for the stage.
@@ -185,23 +187,15 @@ func (x argoExport) folderSource(folder string) tree.Map {
 	return tree.Map{"repoURL": x.layout.Repository, "targetRevision": cmp.Or(x.layout.Revision, "HEAD"), "path": path.Join(".", x.layout.Path, folder)}
 }
 
-// addHealthCheck sets one key of argocd-cm before the first wave. Server-side apply leaves the others.
-func (x argoExport) addHealthCheck(stages []*stage.Stage) (resources []string) {
+// addHealthPatch leaves argocd-cm to the user. If Argo CD applied one key of it, it would drop the others that it or kubectl had set.
+func (x argoExport) addHealthPatch() {
 	isArgo := func(r corbel.Release) bool { return catalog.Identify(r) == catalog.ArgoCD }
-	isConfig := func(o corbel.Object) bool {
-		return o.Ref().GroupKind() == gvk.ConfigMap && o.GetName() == gitops.ArgoConfigMap
+	onHub := x.layout.Destination != ""
+	if x.layout.HasHealthCheck || !onHub && (len(x.Releases) == 0 || slices.ContainsFunc(x.Releases, isArgo)) {
+		return
 	}
-	hasArgo := x.layout.Destination == "" && (slices.ContainsFunc(x.Releases, isArgo) || slices.ContainsFunc(x.Objects, isConfig))
-	if x.layout.HasHealthCheck || hasArgo || x.layout.Destination == "" && !slices.ContainsFunc(stages, func(s *stage.Stage) bool { return s.Sort == stage.Releases }) {
-		return nil
-	}
-	config := newObject(gvk.ConfigMap.WithVersion("v1"), x.layout.Namespace, gitops.ArgoConfigMap, nil)
-	// Without this label Argo CD does not see its own configuration.
-	tree.Set(config, []string{"metadata", "labels"}, tree.Map{"app.kubernetes.io/part-of": "argocd"})
-	config["data"] = tree.Map{gitops.ApplicationHealthKey: gitops.ApplicationHealth}
-	place(config, -1, true)
-	x.add("health.yaml", config)
-	return []string{"health.yaml"}
+	x.add(argoHealth, tree.Map{"data": tree.Map{gitops.ApplicationHealthKey: gitops.ApplicationHealth}})
+	x.note("no wave waits for a chart until you run: kubectl -n %s patch configmap %s --patch-file %s", x.layout.Namespace, gitops.ArgoConfigMap, argoHealth)
 }
 
 func (x argoExport) addRoot() {

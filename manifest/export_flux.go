@@ -30,6 +30,8 @@ type Flux struct {
 	KubeConfig string
 	// ServiceAccount is whose rights Flux uses. Empty means its own.
 	ServiceAccount string
+	// SOPSKeys names the Secret in Namespace with the keys by which Flux decrypts what you have encrypted.
+	SOPSKeys string
 }
 
 // A FluxSourceKind is a kind of source that a Kustomization reads.
@@ -59,6 +61,7 @@ func (f Flux) validate() error {
 	errs.OptionalLabel(field.NewPath("Namespace"), f.Namespace)
 	errs.OptionalName(field.NewPath("KubeConfig"), f.KubeConfig)
 	errs.OptionalName(field.NewPath("ServiceAccount"), f.ServiceAccount)
+	errs.OptionalName(field.NewPath("SOPSKeys"), f.SOPSKeys)
 	return errs.Err()
 }
 
@@ -118,6 +121,9 @@ func (x fluxExport) kustomization(s *stage.Stage) tree.Map {
 	}
 	x.dependOn(spec, s.After, func(first *stage.Stage) string { return x.named(first.Sort, first.Name) })
 	x.aim(spec, s.Sort != stage.Releases)
+	if x.layout.SOPSKeys != "" {
+		spec["decryption"] = tree.Map{"provider": "sops", "secretRef": tree.Map{"name": x.layout.SOPSKeys}}
+	}
 	return newObject(gitops.Kustomization, x.layout.Namespace, x.named(s.Sort, s.Name), spec)
 }
 

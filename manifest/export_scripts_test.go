@@ -25,7 +25,7 @@ func evaluate(t *testing.T, script, object, field string) string {
 }
 
 func TestAWaveWaitsUntilAnApplicationHasSyncedAndIsHealthy(t *testing.T) {
-	script := documents(t, export(t, small(t), manifest.Argo{}), "ConfigMap")["argocd-cm"].Under("data", gitops.ApplicationHealthKey).Text("")
+	script := documents(t, export(t, small(t), manifest.Argo{}), "")[""].Under("data", gitops.ApplicationHealthKey).Text("")
 	for status, want := range map[string]string{
 		`nil`: "Progressing",
 		`{health = {status = "Healthy"}, sync = {status = "OutOfSync"}}`:                                         "Progressing",

@@ -230,13 +230,30 @@ func TestTheCNIIsGuardedThoughNothingListsIt(t *testing.T) {
 	assert.Equal(t, "LeavePolicies", documents(t, export(t, b, manifest.Sveltos{}), "ClusterProfile")["prod.releases.kube-system.net"].Text("spec.stopMatchingBehavior"))
 }
 
+const sealed = `
+{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret, metadata: {name: token, namespace: shop}}
+---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: shop}, spec: {template: {spec: {volumes: [{name: a, secret: {secretName: token}}]}}}}
+`
+
+func TestPodsWaitForWhatMakesTheirSecret(t *testing.T) {
+	stages := documents(t, export(t, mustParse(t, sealed), manifest.Flux{SOPSKeys: "age"}), "Kustomization")
+	assert.Equal(t, "objects.shop.sealedsecret", stages["objects.shop.statefulset"].Text("spec.dependsOn[0].name"))
+	assert.Nil(t, stages["objects.shop.sealedsecret"].At("spec.dependsOn").Value)
+	assert.Equal(t, "age", stages["objects.shop.sealedsecret"].Text("spec.decryption.secretRef.name"))
+}
+
 // Argo CD waits for each of these to be healthy, so each would hold up what it is waiting for.
 func TestNoWaveWaitsForALaterOne(t *testing.T) {
 	folder := export(t, platform(t, corbel.YAML{Name: "shop", Text: shop + `---
 {apiVersion: v1, kind: Service, metadata: {name: front, namespace: other}, spec: {type: LoadBalancer, ports: [{port: 80}]}}
 ---
 {apiVersion: cilium.io/v2, kind: CiliumLoadBalancerIPPool, metadata: {name: pool}}
-`}), manifest.Argo{})
+---
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: wildcard, namespace: edge}, spec: {secretName: wildcard}}
+---
+{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web, namespace: shop}, spec: {scaleTargetRef: {kind: Deployment, name: web}}}
+---` + sealed}), manifest.Argo{})
 	wave := func(kind, name string) (number int) {
 		_, err := fmt.Sscan(documents(t, folder, kind)[name].Text("metadata.annotations[argocd.argoproj.io/sync-wave]"), &number)
 		require.NoError(t, err)
@@ -245,7 +262,10 @@ func TestNoWaveWaitsForALaterOne(t *testing.T) {
 	assert.Equal(t, wave("Deployment", "web"), wave("PersistentVolumeClaim", "data"))
 	assert.GreaterOrEqual(t, wave("CiliumLoadBalancerIPPool", "pool"), wave("Application", "kube-system.cilium"))
 	assert.Greater(t, wave("Service", "front"), wave("CiliumLoadBalancerIPPool", "pool"))
-	assert.Less(t, wave("ConfigMap", "argocd-cm"), wave("Namespace", "shop"))
+	assert.Equal(t, wave("Gateway", "public"), wave("Certificate", "wildcard"), "its challenge is served there")
+	assert.LessOrEqual(t, wave("SealedSecret", "token"), wave("StatefulSet", "db"))
+	assert.Greater(t, wave("HorizontalPodAutoscaler", "web"), wave("Deployment", "web"))
+	assert.Empty(t, documents(t, folder, "ConfigMap")["argocd-cm"], "a sync would drop its other keys")
 }
 
 func TestExportRefusesByName(t *testing.T) {

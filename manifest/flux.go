@@ -56,6 +56,8 @@ func (a *assembly) fluxValues(o *object, holders map[corbel.Ref]*object) *layers
 	for _, from := range slices.DeleteFunc(o.doc.At("spec.valuesFrom").Items(), targeted) {
 		if text, unreadable := read(from); unreadable != "" {
 			values.hideEarlier(unreadable)
+		} else if from.Text("kind") == "Secret" {
+			a.errs = append(a.errs, values.addSecret(text, from.Text("name")))
 		} else {
 			a.errs = append(a.errs, values.add(text))
 		}

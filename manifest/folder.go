@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/atomicfile"
+	"github.com/corbel-sdk/corbel/internal/checkout"
 	"github.com/corbel-sdk/corbel/internal/format"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
@@ -24,6 +26,10 @@ type Folder struct {
 	Notes []string
 	// notBeside is a file whose folder this one cannot share.
 	notBeside string
+	// cluster and owner are the bundle's.
+	cluster, owner string
+	// movesPrune says that the engine deletes an object that leaves its file's stage.
+	movesPrune bool
 }
 
 // A File is one file of a [Folder].
@@ -38,6 +44,9 @@ type File struct {
 type Saved struct {
 	Written []string
 	Removed []string
+	// Moved are the objects that are now in another stage. Unless the engine is told
+	// not to prune them before you commit, it may delete them and make them again.
+	Moved []corbel.Ref
 }
 
 const exportKind = "Export"
@@ -45,14 +54,16 @@ const exportKind = "Export"
 // storedExport has no digests, which would double every diff.
 type storedExport struct {
 	format.Header
-	Files []string `json:"files"`
+	Cluster string   `json:"cluster,omitempty"`
+	Owner   string   `json:"owner,omitempty"`
+	Files   []string `json:"files"`
 }
 
 // Save writes the files that differ, and removes those that an earlier export wrote
 // and this one does not have. It knows them by a list, .corbel-export, which is
 // to be committed too. No other file is touched: if one is in the way, nothing is written.
 func (f *Folder) Save(dir string) (Saved, error) {
-	earlier, err := readExportList(dir)
+	earlier, err := f.readList(dir)
 	if err != nil {
 		return Saved{}, err
 	}
@@ -75,10 +86,10 @@ func (f *Folder) Save(dir string) (Saved, error) {
 	}
 
 	// If this is cut short, the next run must know the files of both.
-	if err := writeExportList(dir, slices.Concat(paths, stale)); err != nil {
+	if err := f.writeList(dir, slices.Concat(paths, stale)); err != nil {
 		return Saved{}, err
 	}
-	var saved Saved
+	saved := Saved{Moved: f.moves(dir, changed, stale)}
 	for _, file := range changed {
 		if err := atomicfile.Write(filepath.Join(dir, file.Path), file.Content, file.Mode); err != nil {
 			return saved, err
@@ -92,7 +103,39 @@ func (f *Folder) Save(dir string) (Saved, error) {
 			saved.Removed = append(saved.Removed, name)
 		}
 	}
-	return saved, writeExportList(dir, paths)
+	return saved, f.writeList(dir, paths)
+}
+
+func (f *Folder) moves(dir string, changed []File, stale []string) (moved []corbel.Ref) {
+	was := map[corbel.Ref]string{}
+	for _, file := range changed {
+		stale = append(slices.Clip(stale), file.Path)
+	}
+	for _, name := range stale {
+		old, _ := os.ReadFile(filepath.Join(dir, name)) // A new file has no past.
+		for _, ref := range refsIn(old) {
+			was[ref] = name
+		}
+	}
+	for _, file := range changed {
+		for _, ref := range refsIn(file.Content) {
+			if f.movesPrune && was[ref] != "" && was[ref] != file.Path {
+				moved = append(moved, ref)
+			}
+		}
+	}
+	return moved
+}
+
+// refsIn also looks inside the ConfigMaps and Secrets that Sveltos reads.
+func refsIn(text []byte) (refs []corbel.Ref) {
+	documents, _ := yamldoc.Parse("", text) // A node's file need not be YAML.
+	for _, doc := range documents {
+		if doc.Text("kind") != "" {
+			refs = append(append(refs, objectAt(doc).Ref()), refsIn([]byte(checkout.DataOf(doc, objectsFile).Text("")))...)
+		}
+	}
+	return refs
 }
 
 func (f *Folder) checkNeighbour(dir string) error {
@@ -145,7 +188,7 @@ func removeWithEmptyParents(dir, name string) (removed bool, err error) {
 	return true, nil
 }
 
-func readExportList(dir string) (map[string]bool, error) {
+func (f *Folder) readList(dir string) (map[string]bool, error) {
 	name, files := filepath.Join(dir, format.ExportFile), map[string]bool{}
 	data, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -162,6 +205,10 @@ func readExportList(dir string) (map[string]bool, error) {
 		return nil, err
 	}
 	return files, placed(documents[0], load(documents[0], exportKind, func(stored storedExport) error {
+		if stored.Cluster != "" && f.cluster != "" && (stored.Cluster != f.cluster || stored.Owner != f.owner) {
+			return &format.FieldError{Path: "cluster", Err: fmt.Errorf(
+				"this folder is the export of %s on cluster %s, which an engine would prune; export to another, or take this line out", stored.Owner, stored.Cluster)}
+		}
 		for _, file := range stored.Files {
 			files[file] = true
 		}
@@ -169,8 +216,8 @@ func readExportList(dir string) (map[string]bool, error) {
 	}))
 }
 
-func writeExportList(dir string, files []string) error {
-	document, err := tree.MapFrom(storedExport{format.New(exportKind), slices.Sorted(slices.Values(files))})
+func (f *Folder) writeList(dir string, files []string) error {
+	document, err := tree.MapFrom(storedExport{format.New(exportKind), f.cluster, f.owner, slices.Sorted(slices.Values(files))})
 	text := bytes.NewBufferString("# The files that corbel has written here. It touches no others.\n")
 	if err := errors.Join(err, yamldoc.Encode(text, document)); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/atomicfile"
 	"github.com/corbel-sdk/corbel/manifest"
 )
@@ -81,4 +82,23 @@ func TestAnExportListOfFormatV1AlwaysOpens(t *testing.T) {
 	changes, err := folderOf(map[string]string{"stages.yaml": "new"}).Save(".")
 	require.NoError(t, err)
 	assert.Equal(t, manifest.Saved{Written: []string{"stages.yaml"}, Removed: []string{"releases/shop.db/objects.yaml"}}, changes)
+}
+
+func TestSaveRefusesAnotherClustersFolder(t *testing.T) {
+	b := small(t)
+	dir := saved(t, export(t, b, manifest.Flux{}))
+	b.Facts.Name = "staging"
+	_, err := export(t, b, manifest.Flux{}).Save(dir)
+	require.ErrorContains(t, err, "the export of platform on cluster prod")
+}
+
+func TestSaveNamesWhatMoves(t *testing.T) {
+	for _, layout := range []manifest.Layout{manifest.Flux{}, manifest.Sveltos{}} {
+		b := mustParse(t, configMap("a")+"  namespace: shop\n---\n"+configMap("b")+"  namespace: shop")
+		dir, refs := saved(t, export(t, b, layout)), []corbel.Ref{b.Objects[0].Ref(), b.Objects[1].Ref()}
+		b.Edges = []corbel.Edge{{First: refs[0], Then: refs[1]}}
+		changes, err := export(t, b, layout).Save(dir)
+		require.NoError(t, err)
+		assert.Equal(t, refs, changes.Moved)
+	}
 }

@@ -25,6 +25,8 @@ type layer struct {
 	doc    yamldoc.Document
 	// single is set for a layer such as --set makes, which is all at one place.
 	single bool
+	// secret layers are located without the text of their lines.
+	secret bool
 }
 
 // add lays on a map of values, or a string that holds one.
@@ -54,21 +56,31 @@ func (l *layers) add(doc yamldoc.Document) error {
 	return nil
 }
 
-var (
-	setKeyStep = regexp.MustCompile(`(?:\\.|[^.\\])+`)
-	plainInt   = regexp.MustCompile(`^(0|-?[1-9][0-9]*)$`)
-)
+var plainInt = regexp.MustCompile(`^(0|-?[1-9][0-9]*)$`)
 
-// setKeySteps splits a key written for Helm's --set. It stops at a list, and
+// setKeySteps splits a key written for Helm's --set. It stops at a list or a fault, and
 // reports whether it got to the end.
 func setKeySteps(key string) (steps []string, whole bool) {
-	for _, step := range setKeyStep.FindAllString(key, -1) {
-		name, _, indexed := strings.Cut(step, "[")
-		if steps = append(steps, strings.ReplaceAll(name, `\`, "")); indexed {
+	var step []rune
+	escaped := false
+	for _, r := range key {
+		switch {
+		case escaped || !strings.ContainsRune(`\.[=,`, r):
+			step, escaped = append(step, r), false
+		case r == '\\':
+			escaped = true
+		case len(step) == 0:
 			return steps, false
+		case r != '.':
+			return append(steps, string(step)), false
+		default:
+			steps, step = append(steps, string(step)), nil
 		}
 	}
-	return steps, len(steps) > 0
+	if len(step) == 0 {
+		return steps, false
+	}
+	return append(steps, string(step)), !escaped
 }
 
 // set lays on one value as Helm's --set does, or with literal, --set-string.
@@ -113,7 +125,11 @@ func (l *layers) Locate(field corbel.Path) corbel.Position {
 		for _, layer := range slices.Backward(l.stack) {
 			switch _, found := tree.Get(layer.values, steps[:depth]...); {
 			case found && !layer.single:
-				return locator{layer.doc}.Locate(field)
+				position := locator{layer.doc}.Locate(field)
+				if layer.secret {
+					position.Text = ""
+				}
+				return position
 			case found && depth > 0:
 				return locator{layer.doc}.Locate("")
 			}
@@ -145,6 +161,17 @@ func (a *assembly) addValuesFile(values *layers, file *files.File, name string, 
 			a.errs = append(a.errs, values.add(doc))
 		}
 	}
+}
+
+// addSecret lays on values that can be checked, and must not be copied to where a release's values go.
+func (l *layers) addSecret(doc yamldoc.Document, name string) error {
+	known := len(l.stack)
+	err := l.add(doc)
+	for i := known; i < len(l.stack); i++ {
+		l.stack[i].secret = true
+	}
+	l.hide("valuesFrom", false, "it takes values from Secret "+name+", which must stay there")
+	return err
 }
 
 // hideEarlier is for a layer that cannot be read: it may replace any value so far, and set any other.

@@ -26,6 +26,8 @@ type Reader struct {
 	// PassedOver, if set, is told of each file or folder that adds nothing: a values
 	// file, a chart's source, a file that the kustomization beside it leaves out.
 	PassedOver func(path string)
+	// Exclude are files and folders that are read only if something else leads to them.
+	Exclude []string
 }
 
 // A Cluster is one of those that a repository holds.
@@ -56,7 +58,7 @@ func (r Reader) Read(paths ...string) (*corbel.Bundle, error) {
 // in each, unless Flux or Argo CD were followed to what each gets: it is then a cluster named
 // "(rest)". A hub's objects and those that it sends elsewhere are set apart too.
 func (r Reader) ReadClusters(paths ...string) ([]Cluster, error) {
-	read, err := checkout.Read(paths, cmp.Or[io.Reader](r.Stdin, os.Stdin))
+	read, err := checkout.Read(paths, r.Exclude, cmp.Or[io.Reader](r.Stdin, os.Stdin))
 	errs := []error{err}
 	var clusters []Cluster
 	for _, cluster := range read.Clusters {

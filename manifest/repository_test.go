@@ -314,6 +314,50 @@ spec:
 	assert.Equal(t, "true at apps/net/values.yaml:2", valueAt(b.Existing.Releases[0], "debug"))
 }
 
+func TestAPathInAnotherRepositoryIsNotFollowedIntoThisOne(t *testing.T) {
+	for address, followed := range map[string]bool{"https://git.example.com/fork/Fleet": true, "https://git.example.com/other/project.git": false} {
+		inFolder(t, files{
+			".git/config": "[remote \"origin\"]\n\turl = git@git.example.com:team/fleet.git", "deploy/a.yaml": configMap("a"),
+			"apps/argo.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {repoURL: '" + address + "', path: deploy}}}",
+			"apps/flux.yaml": strings.Replace(fluxPath("b", "./deploy", ""), "name: flux-system}, ", "name: theirs}, ", 1) +
+				"---\n{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: theirs}, spec: {url: '" + address + "'}}",
+		})
+		for _, engine := range []string{"apps/argo.yaml", "apps/flux.yaml"} {
+			assert.Equal(t, followed, slices.Contains(namesOf(mustRead(t, engine).Objects), "ConfigMap a"), "%s, %s", engine, address)
+		}
+	}
+}
+
+func TestAnEnginesOwnSettingsCount(t *testing.T) {
+	inFolder(t, files{
+		"app/kustomization.yaml": "resources: [web.yaml, more.yaml]\nvars: [{name: HOST}]", "app/web.yaml": web,
+		"app/more.yaml": configMap("local") + "  annotations: {config.kubernetes.io/local-config: 'true'}\n---\n{apiVersion: a.example/v1, kind: Monitor, metadata: {name: m}, spec: {url: $(HOST)}}",
+		"argo.yaml": `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {destination: {namespace: shop},
+		  source: {path: app, kustomize: {images: ['web:2', 'sidecar=example.com:5000/other@sha256:0'], replicas: [{name: web, count: '3'}]}}}}`,
+		"flux.yaml": fluxPath("a", "./app", "prune: false, commonMetadata: {labels: {team: red}}"), "paused.yaml": fluxPath("a", "./app", "suspend: true"),
+	})
+	argo := mustRead(t, "argo.yaml")
+	assert.Equal(t, []string{"Deployment shop/web", "Monitor shop/m"}, namesOf(argo.Objects))
+	assert.JSONEq(t, `{"replicas": 3, "template": {"spec": {"containers": [{"name": "sidecar", "image": "example.com:5000/other@sha256:0"}, {"name": "web", "image": "web:2"}]}}}`,
+		tree.Format(argo.Objects[0].Object["spec"]))
+	assert.Equal(t, []string{"Monitor shop/m: spec.url"}, unknownIn(argo))
+
+	flux := mustRead(t, "flux.yaml")
+	assert.Equal(t, []string{"Deployment web", "Monitor m"}, namesOf(flux.Objects))
+	assert.Equal(t, map[string]string{"team": "red"}, flux.Objects[0].GetLabels())
+	assert.Len(t, flux.Retained, 2)
+	assert.Empty(t, mustRead(t, "paused.yaml").Objects)
+}
+
+func TestASecretsValuesAreCheckedAndStayWhereTheyAre(t *testing.T) {
+	b := mustParse(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {values.yaml: 'hook: hunter2'}}\n---\n"+
+		"{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, spec: {valuesFrom: [{kind: Secret, name: a}]}}")
+	assert.Equal(t, corbel.Values{"hook": "hunter2"}, b.Releases[0].Values)
+	assert.Empty(t, b.Releases[0].Origin.Position("hook").Text)
+	_, err := manifest.Export(b, manifest.Flux{})
+	require.ErrorContains(t, err, "from Secret a, which must stay there")
+}
+
 func TestClustersAreToldApart(t *testing.T) {
 	application := func(name, destination string) string {
 		return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: %s}, spec: {destination: {name: %s}, source: {path: common}}}\n", name, destination)
@@ -346,7 +390,7 @@ func TestClustersAreToldApart(t *testing.T) {
 			want:  map[string]string{"dev": "a c", "prod": "b d"},
 		},
 		"paths given side by side": {
-			files: files{"dev/a.yaml": configMap("a"), "prod/a.yaml": configMap("a")}, paths: []string{"dev", "prod"},
+			files: files{"dev/a.yaml": configMap("a"), "prod/a.yaml": configMap("a") + "data: {}"}, paths: []string{"dev", "prod"},
 			want: map[string]string{"": "a a"},
 		},
 		"what Flux does not apply": {
@@ -358,6 +402,26 @@ func TestClustersAreToldApart(t *testing.T) {
 			files: files{"sync.yaml": fluxPath("apps", "./apps", ""), "apps/kustomization.yaml": "resources:\n  - on/a.yaml\n  # - off/a.yaml",
 				"apps/on/a.yaml": configMap("a"), "apps/off/a.yaml": configMap("a") + "data: {old: old}"},
 			want: map[string]string{"repository": "a", "(rest)": "a"},
+		},
+		"a file for each cluster": {
+			files: files{"boot/dev.yaml": fluxPath("root", "./one", ""), "boot/live.yaml": fluxPath("root", "./two", ""), "one/a.yaml": configMap("a"), "two/b.yaml": configMap("b")},
+			want:  map[string]string{"dev": "a", "live": "b"},
+		},
+		"only overlays, and folders that merely end in an environment": {
+			files: files{"x/overlays/default/a.yaml": configMap("a"), "y/overlays/ambient/b.yaml": configMap("b"), "acme-staging/c.yaml": configMap("c"), "acme-prod/d.yaml": configMap("d")},
+			want:  map[string]string{"": "a b c d"},
+		},
+		"one object that two apps state": {
+			files: files{"x/a.yaml": configMap("a") + "  namespace: shop", "y/a.yaml": configMap("a") + "  namespace: shop"},
+			want:  map[string]string{"": "a"},
+		},
+		"two spellings of an environment": {
+			files: files{"x/overlays/prod/a.yaml": configMap("a"), "x/overlays/dev/b.yaml": configMap("b"), "y/envs/production/c.yaml": configMap("c")},
+			want:  map[string]string{"dev": "b", "prod": "a c"},
+		},
+		"a hub with one spoke": {
+			files: files{"apps.yaml": application("a", "east"), "common/a.yaml": configMap("a"), "own.yaml": configMap("own")},
+			want:  map[string]string{"(hub)": "own", "east": "a"},
 		},
 		"a hub's destinations": {
 			files: files{"apps.yaml": application("a", "east") + application("b", "west"), "common/a.yaml": configMap("a"), "own.yaml": configMap("own")},

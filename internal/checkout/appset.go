@@ -42,11 +42,25 @@ func (w *walk) generate(set *Item) (applications []*Item) {
 			if set.Doc.At("spec.templatePatch").Value != nil || hasTemplate(generator) {
 				application.Unknown = append(application.Unknown, corbel.Unknown{Why: "its ApplicationSet patches the template"})
 			}
+			if strings.Contains(tree.Format(application.Doc.At("spec.destination.name").Value)+application.Doc.Text("spec.destination.server"), "{{") {
+				application.Target = selectedBy(generator)
+			}
 			application.identify()
 			applications = append(applications, application)
 		}
 	}
 	return applications
+}
+
+// selectedBy names the clusters that a generator asks Argo CD for. Those that are asked for alike are taken for one.
+func selectedBy(generator yamldoc.Document) string {
+	name := "(each cluster)"
+	tree.Walk(generator.Value, func(steps []string, value any) {
+		if selector := tree.As[tree.Map](value, "selector"); steps[len(steps)-1] == "clusters" && len(selector) > 0 {
+			name = "(clusters " + tree.Format(selector) + ")"
+		}
+	})
+	return name
 }
 
 func hasTemplate(generator yamldoc.Document) bool {

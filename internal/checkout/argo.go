@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/corbel-sdk/corbel"
@@ -34,7 +35,7 @@ func IsArgoChart(source yamldoc.Document) bool {
 // ArgoTarget names the cluster that an Application is for, or is "".
 func ArgoTarget(application yamldoc.Document) string {
 	target := cmp.Or(application.Text("spec.destination.name"), strings.TrimSuffix(application.Text("spec.destination.server"), "/"))
-	if target == "in-cluster" || strings.HasPrefix(target, gitops.ArgoInCluster) {
+	if target == "in-cluster" || strings.HasPrefix(target, gitops.ArgoInCluster) || strings.Contains(target, "{{") {
 		return ""
 	}
 	return strings.TrimPrefix(target, "https://")
@@ -43,7 +44,7 @@ func ArgoTarget(application yamldoc.Document) string {
 // ArgoFolder returns the folder of this repository that a source names, or "".
 func (c *Checkout) ArgoFolder(item *Item, source yamldoc.Document) string {
 	folder := source.Text("path")
-	if folder == "" || IsArgoChart(source) {
+	if folder == "" || IsArgoChart(source) || c.origins.isForeign(item, source.Text("repoURL")) {
 		return ""
 	}
 	dir := c.Resolve(item, folder)
@@ -64,11 +65,28 @@ func (c *Checkout) argoPointers(item *Item) (pointers []pointer) {
 			"namespace": "namespace", "namePrefix": "namePrefix", "nameSuffix": "nameSuffix", "patches": "patches", "components": "components",
 			"commonLabels": "commonLabels", "commonAnnotations": "commonAnnotations",
 		})
+		addOverrides(tree.As[tree.Map](changes.Value), source.At("kustomize"))
 		pointers = append(pointers, pointer{
 			dir: dir, changes: changes, directory: source.At("directory"), target: ArgoTarget(item.Doc), namespace: item.Doc.Text("spec.destination.namespace"),
 		})
 	}
 	return pointers
+}
+
+var imageOverride = regexp.MustCompile(`^(?:([^=]+)=)?(.+?)(?::([^:/@]+))?(?:@(.+))?$`)
+
+// addOverrides adds the images and replicas, which Argo CD writes in a way of its own.
+func addOverrides(changes tree.Map, options yamldoc.Document) {
+	for _, image := range options.At("images").Items() {
+		if parts := imageOverride.FindStringSubmatch(image.Text("")); parts != nil {
+			changes["images"] = append(tree.As[[]any](changes, "images"), tree.Map{"name": cmp.Or(parts[1], parts[2]), "newName": parts[2], "newTag": parts[3], "digest": parts[4]})
+		}
+	}
+	for _, replicas := range options.At("replicas").Items() {
+		if count, err := strconv.ParseInt(replicas.Text("count"), 10, 32); err == nil {
+			changes["replicas"] = append(tree.As[[]any](changes, "replicas"), tree.Map{"name": replicas.Text("name"), "count": count})
+		}
+	}
 }
 
 // followsAll reports whether so many folders are all that an item names.

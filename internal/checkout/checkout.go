@@ -29,6 +29,10 @@ type Item struct {
 	Followed bool
 	// Generated is set for what an ApplicationSet brings about.
 	Generated bool
+	// Suspended is set for what its engine has been told to leave alone.
+	Suspended bool
+	// Kept says why its engine never prunes it, or is empty.
+	Kept string
 	// Unknown are its fields whose values cannot be known. Their Of is not set.
 	Unknown []corbel.Unknown
 
@@ -77,17 +81,23 @@ type Checkout struct {
 	files     files.Set
 	kustomize kustomize.Loader
 	paths     []string
+	origins   origins
 	builds    map[string]kustomize.Built
 	// used are the files that a kustomization names, and unlisted those that it leaves out of its own folder.
 	used, unlisted map[string]bool
 }
 
 // Read reads files and folders. With the error, which names every fault by file and line, comes all that could be read.
-func Read(paths []string, stdin io.Reader) (*Checkout, error) {
+func Read(paths, exclude []string, stdin io.Reader) (*Checkout, error) {
 	c := &Checkout{paths: paths, builds: map[string]kustomize.Built{}, used: map[string]bool{}, unlisted: map[string]bool{}}
 	c.kustomize.Files = &c.files
 	var found []files.Found
 	found, c.PassedOver = c.files.Find(paths, stdin)
+	for _, path := range exclude {
+		real := files.RealPath(path)
+		found = slices.DeleteFunc(found, func(f files.Found) bool { return within(f.Real, real) })
+	}
+	c.origins = originsOf(found)
 
 	var errs []error
 	for _, group := range c.partition(c.entries(found)) {

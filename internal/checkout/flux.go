@@ -29,7 +29,10 @@ func (c *Checkout) fluxPointers(item *Item) []pointer {
 		folder = c.copiedFrom(item, spec.Text("sourceRef.name"), folder)
 	}
 	// Any repository has a root, so only the one that Flux was bootstrapped from is taken for this one.
-	if path.Clean("/"+folder) == "/" && spec.Text("sourceRef.name") != "flux-system" {
+	if path.Clean("/"+folder) == "/" && spec.Text("sourceRef.name") != bootstrapSource {
+		return nil
+	}
+	if spec.Text("sourceRef.kind") == gitops.GitRepository.Kind && c.origins.isForeign(item, c.origins.sources[spec.Text("sourceRef.name")]...) {
 		return nil
 	}
 	dir := c.Resolve(item, folder)

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/files"
@@ -44,6 +46,7 @@ type walk struct {
 	reached map[string]bool
 
 	index    map[identity]int
+	latest   map[identity]*Item
 	followed map[identity]bool
 	// entryStart is the index of the first item of the entry in hand.
 	entryStart int
@@ -65,7 +68,8 @@ type unsubstituted struct {
 }
 
 func (c *Checkout) follow(entries []*entry) *walk {
-	w := &walk{Checkout: c, reached: map[string]bool{}, index: map[identity]int{}, followed: map[identity]bool{}, variables: map[corbel.Ref]yamldoc.Document{}}
+	w := &walk{Checkout: c, reached: map[string]bool{}, index: map[identity]int{}, latest: map[identity]*Item{},
+		followed: map[identity]bool{}, variables: map[corbel.Ref]yamldoc.Document{}}
 	for _, e := range entries {
 		var items []*Item
 		for _, output := range w.outputsOf(e) {
@@ -125,9 +129,15 @@ func (w *walk) addAll(items []*Item) {
 
 func (w *walk) add(item *Item) {
 	conceal(item)
+	markVars(item)
 	item.dropNamespace()
 	w.offer(item)
 	id := identity{item.ref, item.Target, item.File}
+	// The parts of a cluster may each state an object that they all need.
+	if same := w.latest[identity{item.ref, item.Target, nil}]; same != nil && item.ref.Name != "" && same.File != item.File && reflect.DeepEqual(same.Doc.Value, item.Doc.Value) {
+		return
+	}
+	w.latest[identity{item.ref, item.Target, nil}] = item
 	// Two kustomizations may share a file, and an entry that bootstraps is seen again as its engine builds it.
 	if i, seen := w.index[id]; seen && item.ref.Name != "" && (item.AppliedBy != corbel.Ref{} || i < w.entryStart) {
 		item.Followed, w.items[i] = w.items[i].Followed, item
@@ -180,7 +190,7 @@ func (w *walk) enter(by *Item, p pointer) {
 		output.Altered = output.Altered || by.Altered
 		items[i] = newItem(output)
 		items[i].AppliedBy, items[i].Target, items[i].Namespace, items[i].Generated = by.ref, cmp.Or(p.target, by.Target), p.namespace, by.Generated
-		items[i].defaultNamespace()
+		items[i].inherit(by)
 	}
 	if by.Doc.At("spec.postBuild").Value == nil {
 		w.addAll(items)
@@ -192,9 +202,19 @@ func (w *walk) enter(by *Item, p pointer) {
 	w.waiting = append(w.waiting, unsubstituted{by, items})
 }
 
-func (i *Item) defaultNamespace() {
-	if i.Namespace != "" && i.ref.Namespace == "" && i.ref.Name != "" && gvk.IsNamespaced(i.ref.GroupKind()) {
-		i.Doc = i.Doc.With(tree.Overlay(tree.As[tree.Map](i.Doc.Value), tree.Map{"metadata": tree.Map{"namespace": i.Namespace}}))
+// inherit gives an item what its engine gives all that it applies.
+func (i *Item) inherit(by *Item) {
+	spec := tree.As[tree.Map](by.Doc.Value, "spec")
+	if i.Suspended = by.Suspended || spec["suspend"] == true; spec["prune"] == false {
+		i.Kept = by.ref.String() + " does not prune"
+	}
+	metadata := tree.Overlay(nil, tree.As[tree.Map](spec, "commonMetadata"))
+	kind := i.ref.GroupKind()
+	if i.Namespace != "" && i.ref.Namespace == "" && (gvk.IsNamespaced(kind) || !gvk.IsBuiltIn(kind) && !strings.HasPrefix(kind.Kind, "Cluster")) {
+		metadata["namespace"] = i.Namespace
+	}
+	if len(metadata) > 0 && i.ref.Name != "" {
+		i.Doc = i.Doc.With(tree.Overlay(tree.As[tree.Map](i.Doc.Value), tree.Map{"metadata": metadata}))
 		i.identify()
 	}
 }

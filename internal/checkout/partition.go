@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ const rest = "(rest)"
 var (
 	holdsClusters = regexp.MustCompile(`^(clusters|environments|envs|overlays)$`)
 	isShared      = regexp.MustCompile(`^_?(bases?|common|shared|components|all|global|templates?)$`)
-	isEnvironment = regexp.MustCompile(`(^|[-_.])(dev|development|qa|uat|stage|staging|stg|preprod|prod|production|prd|sandbox)($|[-_.\d])`)
+	isEnvironment = regexp.MustCompile(`^(dev|development|qa|uat|stage|staging|stg|preprod|prod|production|prd|sandbox)($|[-_.\d])`)
 )
 
 type group struct {
@@ -88,28 +89,52 @@ func (c *Checkout) partition(entries []*entry) []group {
 
 func isContent(item *Item) bool { return item.Chart != nil || isObject(item.Doc) }
 
-// label gives each entry the names of the folders above it that stand for a cluster.
-func (c *Checkout) label(entries []*entry, rivals map[*entry][]*entry) {
-	folders := map[*entry][]string{}
-	forks, environments := map[string]bool{}, map[string]map[string]bool{}
-	for _, e := range entries {
-		folders[e] = c.foldersOf(e)
-		for _, folder := range folders[e] {
-			parent, name := filepath.Split(folder)
-			if holdsClusters.MatchString(filepath.Base(parent)) && !isShared.MatchString(name) {
-				forks[folder] = true
+// forksByName returns the folders whose names say that they stand for a cluster.
+func forksByName(folders map[*entry][]string) map[string]bool {
+	children := map[string]map[string]bool{}
+	for _, path := range folders {
+		for _, folder := range path {
+			if children[filepath.Dir(folder)] == nil {
+				children[filepath.Dir(folder)] = map[string]bool{}
 			}
-			if environments[parent] == nil {
-				environments[parent] = map[string]bool{}
-			}
-			if isEnvironment.MatchString(name) {
-				environments[parent][folder] = true
+			children[filepath.Dir(folder)][folder] = true
+		}
+	}
+	forks, names := map[string]bool{}, map[string]bool{}
+	var lone []string
+	for parent, siblings := range children {
+		holds := holdsClusters.MatchString(filepath.Base(parent))
+		chosen := slices.DeleteFunc(tree.Keys(siblings), func(folder string) bool {
+			return isShared.MatchString(filepath.Base(folder)) || !holds && !isEnvironment.MatchString(filepath.Base(folder))
+		})
+		if len(chosen) == 1 && holds {
+			lone = append(lone, chosen...)
+		}
+		for _, folder := range chosen {
+			if len(chosen) > 1 {
+				forks[folder], names[filepath.Base(folder)] = true, true
 			}
 		}
 	}
-	for _, siblings := range environments {
-		if len(siblings) > 1 {
-			maps.Copy(forks, siblings)
+	// An only overlay is an alternative to nothing, unless it is named as others are.
+	for _, folder := range lone {
+		if name := filepath.Base(folder); names[name] || isEnvironment.MatchString(name) || filepath.Base(filepath.Dir(folder)) == "clusters" {
+			forks[folder] = true
+		}
+	}
+	return forks
+}
+
+// label gives each entry the names of the folders above it that stand for a cluster. Between rivals in one folder, a file does.
+func (c *Checkout) label(entries []*entry, rivals map[*entry][]*entry) {
+	folders := map[*entry][]string{}
+	for _, e := range entries {
+		folders[e] = c.foldersOf(e)
+	}
+	forks := forksByName(folders)
+	for _, e := range entries {
+		if slices.ContainsFunc(rivals[e], func(rival *entry) bool { return filepath.Dir(rival.Real) == filepath.Dir(e.Real) }) {
+			folders[e] = append(folders[e], strings.TrimSuffix(e.Real, filepath.Ext(e.Real)))
 		}
 	}
 	relabel := func() {
@@ -135,6 +160,24 @@ func (c *Checkout) label(entries []*entry, rivals map[*entry][]*entry) {
 		}
 	}
 	labelByContent(entries)
+	joinSynonyms(entries, rivals)
+}
+
+var synonyms = map[string]string{"production": "prod", "prd": "prod", "development": "dev", "stage": "staging", "stg": "staging"}
+
+// joinSynonyms takes one team's production for another's prod.
+func joinSynonyms(entries []*entry, rivals map[*entry][]*entry) {
+	for _, long := range tree.Keys(synonyms) {
+		isShort := func(e *entry) bool { return e.label == synonyms[long] }
+		if !slices.ContainsFunc(entries, isShort) || slices.ContainsFunc(entries, func(e *entry) bool { return e.label == long && slices.ContainsFunc(rivals[e], isShort) }) {
+			continue
+		}
+		for _, e := range entries {
+			if e.label == long {
+				e.label = synonyms[long]
+			}
+		}
+	}
 }
 
 // labelByContent labels a rendered bundle by the cluster that it names, and one that Flux was bootstrapped from by its folder.
@@ -164,7 +207,7 @@ func (c *Checkout) foldersOf(e *entry) (folders []string) {
 	return folders
 }
 
-// rivalsOf pairs the entries of one path, in different folders, that state the same thing. No cluster can have both.
+// rivalsOf pairs the entries of one path that state the same thing. No cluster can have both.
 func rivalsOf(entries []*entry) map[*entry][]*entry {
 	type claim struct {
 		ref      corbel.Ref
@@ -183,8 +226,7 @@ func rivalsOf(entries []*entry) map[*entry][]*entry {
 				continue
 			}
 			for _, other := range claims[key] {
-				shared := other.item.File == item.File && item.Chart == nil && item.ref.GroupKind() != gitops.HelmRelease.GroupKind() && tree.Format(other.item.Doc.Value) == tree.Format(item.Doc.Value)
-				if pair := [2]*entry{e, other.entry}; !paired[pair] && !shared && filepath.Dir(e.Real) != filepath.Dir(other.Real) {
+				if pair := [2]*entry{e, other.entry}; e != other.entry && !paired[pair] && exclude(e, item, other.entry, other.item) {
 					paired[pair], rivals[e], rivals[other.entry] = true, append(rivals[e], other.entry), append(rivals[other.entry], e)
 				}
 			}
@@ -192,6 +234,20 @@ func rivalsOf(entries []*entry) map[*entry][]*entry {
 		}
 	}
 	return rivals
+}
+
+// exclude reports whether two statements of one name are alternatives.
+func exclude(a *entry, first *Item, b *entry, second *Item) bool {
+	installs := first.Chart != nil || first.ref.GroupKind() == gitops.HelmRelease.GroupKind() || isApplication(first.ref) || isFluxKustomization(first.ref)
+	switch {
+	case filepath.Dir(a.Real) == filepath.Dir(b.Real):
+		return installs && !reflect.DeepEqual(first.Doc.Value, second.Doc.Value)
+	case installs:
+		return true
+	case first.ref.Namespace == "" && gvk.IsNamespaced(first.ref.GroupKind()) && first.File != second.File: // Each may be sent to its own.
+		return false
+	}
+	return !reflect.DeepEqual(first.Doc.Value, second.Doc.Value)
 }
 
 // exclusiveRef is zero for what the parts of one cluster often each state.

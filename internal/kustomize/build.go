@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
@@ -34,6 +35,8 @@ type Output struct {
 	Remote *Remote
 	// Altered is set if something that was not run may change it further.
 	Altered bool
+	// Vars are the names of the build's vars, which are not filled in.
+	Vars []string
 }
 
 // A Chart is an entry of helmCharts.
@@ -74,6 +77,10 @@ func BuildAll(byKey map[string]*Kustomization) map[string]Built {
 	parallel.Each(len(keys), func(i int) {
 		results[i].Outputs, results[i].Err = byKey[keys[i]].build()
 		results[i].Files = byKey[keys[i]].files()
+		vars := byKey[keys[i]].vars()
+		for j := range results[i].Outputs {
+			results[i].Outputs[j].Vars = vars
+		}
 	})
 	built := make(map[string]Built, len(keys))
 	for i, key := range keys {
@@ -111,6 +118,15 @@ func (k *Kustomization) build() ([]Output, error) {
 		errs = append(errs, k.Doc.Errorf("", "kustomize cannot build it: %w", err))
 	}
 	return append(objects, unopened...), errors.Join(errs...)
+}
+
+func (k *Kustomization) vars() (names []string) {
+	k.walk(nil, func(part *Kustomization, _ []*Kustomization) {
+		for _, entry := range part.Doc.At("vars").Items() {
+			names = append(names, entry.Text("name"))
+		}
+	})
+	return names
 }
 
 // transforms reports whether it does more than list things.
@@ -166,7 +182,9 @@ func (k *Kustomization) listed(altered bool) (outputs []Output) {
 		}
 		for _, doc := range r.file.Documents {
 			if !k.Bypassed {
-				doc = doc.WithWords()
+				if doc = doc.WithWords(); cmp.Or(tree.As[string](doc.Value, "metadata", "annotations", konfig.IgnoredByKustomizeAnnotation), "false") != "false" {
+					continue
+				}
 			}
 			outputs = append(outputs, Output{Doc: doc, File: r.file, Altered: altered})
 		}

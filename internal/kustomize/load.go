@@ -147,7 +147,7 @@ func withStrings(spec any) any {
 	for _, list := range []string{"images", "helmCharts"} {
 		for _, item := range tree.As[[]any](copied, list) {
 			for _, key := range []string{"newTag", "version"} {
-				if fields := tree.As[tree.Map](item); fields[key] != nil {
+				if fields := tree.As[tree.Map](item); fields[key] != nil && fields[key] != "" {
 					fields[key] = tree.Format(fields[key])
 				}
 			}

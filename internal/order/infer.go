@@ -120,17 +120,24 @@ func (o *Order) afterDefinitions(served func(schema.GroupKind) bool) (undefined 
 }
 
 func (o *Order) afterOperators(undefined []Node) {
+	const why = "it may define the kind"
 	byGroup := map[string][]Node{}
 	for _, n := range undefined {
 		byGroup[o.items[n].Ref.Group] = append(byGroup[o.items[n].Ref.Group], n)
 	}
+	var unclaimed []Node
 	for _, group := range tree.Keys(byGroup) {
 		operators := o.where(func(n Node) bool { return o.items[n].isNamedFor(group) })
-		if len(operators) == 0 {
-			operators = o.where(func(n Node) bool { return o.items[n].Opaque || o.items[n].RunsPods() })
+		if o.all(operators, byGroup[group], why); len(operators) == 0 {
+			unclaimed = append(unclaimed, byGroup[group]...)
 		}
-		o.all(operators, byGroup[group], "it may define the kind")
 	}
+	o.afterSecretMakers()
+	operators := o.where(func(n Node) bool { return o.items[n].Opaque })
+	if len(operators) == 0 {
+		operators = o.where(func(n Node) bool { return o.items[n].RunsPods() })
+	}
+	o.all(operators, unclaimed, why)
 	for _, class := range o.where(func(n Node) bool { return o.items[n].Ref.GroupKind() == gvk.GatewayClass }) {
 		controllers := o.Controllers(class)
 		if len(controllers) == 0 {
@@ -144,6 +151,7 @@ func (o *Order) afterOperators(undefined []Node) {
 var productsOf = map[string]string{
 	gvk.GatewayGroup: "gateway-api", "gateway.networking.x-k8s.io": "gateway-api", "snapshot.storage.k8s.io": "snapshot",
 	"gateway.envoyproxy.io": "envoy", "monitoring.coreos.com": "prometheus", "actions.github.com": "gha-runner",
+	"bitnami.com": "sealed-secrets",
 }
 
 // isNamedFor reports whether a chart or a manifest that has not been opened goes by an API group's product, as strimzi does by kafka.strimzi.io.
@@ -238,6 +246,8 @@ func references(object corbel.Object) []corbel.Ref {
 		return []corbel.Ref{{Group: self.Group, Kind: "Role", Namespace: self.Namespace, Name: text("roleRef", "name")}}
 	case text("roleRef", "kind") == "ClusterRole":
 		return []corbel.Ref{{Group: self.Group, Kind: "ClusterRole", Name: text("roleRef", "name")}}
+	case text("spec", "scaleTargetRef", "name") != "":
+		return []corbel.Ref{{Group: "apps", Kind: cmp.Or(text("spec", "scaleTargetRef", "kind"), "Deployment"), Namespace: self.Namespace, Name: text("spec", "scaleTargetRef", "name")}}
 	case self.Kind == "PersistentVolumeClaim":
 		return []corbel.Ref{{Group: "storage.k8s.io", Kind: "StorageClass", Name: text("spec", "storageClassName")}}
 	case self.Group != gvk.GatewayGroup:

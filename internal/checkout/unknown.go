@@ -26,3 +26,14 @@ func conceal(item *Item) {
 		}
 	})
 }
+
+// markVars marks as unknown the fields that use a kustomization's vars, for which the library would print a warning.
+func markVars(item *Item) {
+	for _, name := range item.Vars {
+		tree.Walk(item.Doc.Value, func(steps []string, value any) {
+			if strings.Contains(tree.As[string](value), "$("+name+")") {
+				item.Unknown = append(item.Unknown, corbel.Unknown{FieldRef: corbel.FieldRef{Path: corbel.Path(tree.Join(steps...))}, Why: "kustomize fills it in from vars"})
+			}
+		})
+	}
+}
