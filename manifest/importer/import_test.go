@@ -113,3 +113,10 @@ func TestMistakes(t *testing.T) {
 	_, err = importer.Import(&corbel.Bundle{}, importer.Options{GatewayClass: "envoy"})
 	require.ErrorContains(t, err, "IngressToGateway")
 }
+
+func TestTheRarerKindsAreTypedToo(t *testing.T) {
+	program, _ := imported(t, read(t, "testdata/rarer"), importer.Options{})
+	assert.Zero(t, program.Raw, notesOf(program))
+	assert.NotContains(t, string(program.Source), "role-arn")
+	assert.NotContains(t, string(program.Source), "REGISTRY_ONLY")
+}

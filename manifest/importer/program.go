@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/format"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,7 +149,7 @@ func (w *writer) wiring(wires wiring) string {
 	group := func(of corbel.Ref, refs []corbel.Ref) string {
 		literal := w.Value(refs)
 		if groups[literal] == "" {
-			groups[literal] = w.names.New(label(of), "Refs")
+			groups[literal] = w.names.New(path.Base(label(of)), "Refs")
 			variables.WriteString(groups[literal] + " := " + literal + "\n")
 		}
 		return groups[literal]

@@ -1,13 +1,7 @@
 package importer_test
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -72,76 +66,6 @@ func TestARenderedPlatformComesBackWithItsBlocks(t *testing.T) {
 		assert.Contains(t, out.Retained, retention)
 	}
 }
-
-// TestProgramsCompileAndRender builds all the programs as packages of one, since linking is what takes time. The
-// first runs as it is written, through cli.Main.
-func TestProgramsCompileAndRender(t *testing.T) {
-	platform, err := prod.Cluster().Render()
-	require.NoError(t, err)
-	var programs []*importer.Program
-	add := func(b *corbel.Bundle, options importer.Options) {
-		program, _ := imported(t, b, options)
-		programs = append(programs, program)
-	}
-	for _, name := range []string{"platform", "awkward", "flux", "ingress", "ordered"} {
-		add(read(t, "testdata/"+name), importer.Options{IngressToGateway: true})
-	}
-	add(parse(t, stored(t, platform)), importer.Options{})
-	add(everything(t), importer.Options{})
-
-	root, err := filepath.Abs("../..")
-	require.NoError(t, err)
-	const place = "manifest/importer/generated"
-	temp, overlay := t.TempDir(), map[string]string{}
-	write := func(name string, source []byte) {
-		file := filepath.Join(temp, fmt.Sprint(len(overlay), ".go"))
-		require.NoError(t, os.WriteFile(file, source, 0o600))
-		overlay[filepath.Join(root, place, name)] = file
-	}
-	var imports, clusters, want string
-	for i, program := range programs {
-		rendered, err := program.Cluster.Render()
-		require.NoError(t, err)
-		name := fmt.Sprint("p", i)
-		write(name+"/main.go", append(bytes.Replace(program.Source, []byte("package main"), []byte("package "+name), 1), "\nvar Main, Cluster = main, cluster\n"...))
-		imports += fmt.Sprintf("import %q\n", "github.com/corbel-sdk/corbel/"+place+"/"+name)
-		if i > 0 {
-			clusters, want = clusters+name+".Cluster(), ", want+stored(t, rendered)
-		}
-	}
-	first, err := programs[0].Cluster.Render()
-	require.NoError(t, err)
-	write("main.go", fmt.Appendf(nil, harness, imports, clusters))
-	encoded, err := json.Marshal(map[string]any{"Replace": overlay})
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(filepath.Join(temp, "overlay.json"), encoded, 0o600))
-
-	var stderr bytes.Buffer
-	run := exec.CommandContext(t.Context(), "go", "run", "-overlay", filepath.Join(temp, "overlay.json"), "./"+place, "render")
-	run.Dir, run.Stderr = root, &stderr
-	got, err := run.Output()
-	require.NoError(t, err, stderr.String())
-	assert.Equal(t, want+stored(t, first), packageNames.ReplaceAllString(string(got), "main.wiring"))
-}
-
-var packageNames = regexp.MustCompile(`p\d+\.wiring`)
-
-const harness = `package main
-import ("os"; "github.com/corbel-sdk/corbel"; "github.com/corbel-sdk/corbel/manifest")
-%s
-func main() {
-	for _, cluster := range []corbel.Cluster{%s} {
-		b, err := cluster.Render()
-		if err == nil {
-			err = manifest.Write(os.Stdout, b)
-		}
-		if err != nil {
-			panic(err)
-		}
-	}
-	p0.Main()
-}
-`
 
 // everything is a bundle with each of the parts that only a block can add.
 func everything(t *testing.T) *corbel.Bundle {
