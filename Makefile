@@ -1,4 +1,4 @@
-.PHONY: test test-upstream lint e2e e2e-agents bench generate
+.PHONY: test test-upstream lint e2e e2e-agents bench fuzz generate
 
 # Needs only Go. It finds or installs kube-apiserver and etcd.
 test:
@@ -24,7 +24,22 @@ e2e:
 e2e-agents:
 	go test -tags e2e,agents -count 1 -timeout 90m -v ./e2e/suite/agents
 
-# Needs helm and kubectl on PATH.
+# Tries each Fuzz function on FUZZTIME new inputs, or for a time such as 1m. Only the package
+# under test is instrumented, since go test -fuzz would rebuild every dependency.
+FUZZTIME ?= 3000x
+FUZZ ?= $(shell grep -rl --include='*_test.go' '^func Fuzz' . | xargs -n1 dirname | sort -u)
+fuzz:
+	@set -e; work=$$(mktemp -d); trap 'rm -r "$$work"' EXIT; \
+	for dir in $(FUZZ); do \
+		go test -c -vet=off -gcflags=-d=libfuzzer -o "$$work/test" $$dir; \
+		for name in $$(cd $$dir && "$$work/test" -test.list '^Fuzz'); do \
+			(cd $$dir && "$$work/test" -test.run '^$$' -test.fuzz "^$$name\$$" -test.fuzztime $(FUZZTIME) -test.fuzzminimizetime 50x \
+				-test.fuzzcachedir "$$work/corpus") >"$$work/log" 2>&1 || { cat "$$work/log"; exit 1; }; \
+			echo "ok $$dir $$name"; \
+		done; \
+	done
+
+# Needs helm, kubectl and GNU time on PATH.
 bench:
 	go test -run '^$$' -bench . -benchtime 5x -timeout 30m ./internal/bench
 	go test -run '^$$' -bench . ./explain

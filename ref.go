@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -50,14 +51,14 @@ func (r Ref) MarshalText() ([]byte, error) {
 
 // UnmarshalText reads the full form.
 func (r *Ref) UnmarshalText(text []byte) error {
-	kind, name, _ := strings.Cut(string(text), " ")
-	if kind == "" {
+	kind, name, _ := strings.Cut(strings.TrimSpace(string(text)), " ")
+	parsed := schema.ParseGroupKind(kind)
+	if parsed.Kind == "" || strings.ContainsFunc(kind, unicode.IsSpace) {
 		return fmt.Errorf("%q names no kind; write it like %q", text, "Deployment.apps shop/web")
 	}
-	parsed := schema.ParseGroupKind(kind)
 	*r = Ref{Group: parsed.Group, Kind: parsed.Kind, Name: name}
 	// The names of blocks and of node files hold slashes of their own.
-	if namespace, rest, found := strings.Cut(name, "/"); found && (r.Group != group || r.Kind == releaseKind || r.Kind == amendmentKind) {
+	if namespace, rest, found := strings.Cut(name, "/"); found && namespace != "" && (r.Group != group || r.Kind == releaseKind || r.Kind == amendmentKind) {
 		r.Namespace, r.Name = namespace, rest
 	}
 	return nil
