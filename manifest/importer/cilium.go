@@ -89,7 +89,8 @@ func ciliumIPAM(l lifter) cilium.IPAM {
 	case mode == "kubernetes":
 		return cilium.NodeRanges{}
 	case mode == "multi-pool":
-		return cilium.MultiPool{}
+		own := read[any](l.values, "ipam.operator.autoCreateCiliumPodIPPools.default")
+		return cilium.MultiPool{Default: podAddresses(own)}
 	case mode == "eni":
 		return cilium.ENI{Prefixes: l.on("eni.awsEnablePrefixDelegation"), ReleaseExcess: l.on("eni.awsReleaseExcessIPs"), Role: text(l.values, "eni.iamRole")}
 	case mode == "cluster-pool", len(addresses.Ranges) > 0:

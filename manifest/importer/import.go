@@ -134,7 +134,7 @@ func (j *job) finish() (*Program, error) {
 		return nil, err
 	}
 	toDo := slices.DeleteFunc(slices.Clone(j.notes), func(n Note) bool { return !n.ToDo })
-	program.Cluster, program.Notes = j.cluster, append(toDo, slices.DeleteFunc(j.notes, func(n Note) bool { return n.ToDo })...)
+	program.Cluster, program.Notes = j.cluster, slices.Concat(toDo, slices.DeleteFunc(j.notes, func(n Note) bool { return n.ToDo }))
 	return program, nil
 }
 

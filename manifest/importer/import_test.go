@@ -115,7 +115,9 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestTheRarerKindsAreTypedToo(t *testing.T) {
-	program, _ := imported(t, read(t, "testdata/rarer"), importer.Options{})
+	in := read(t, "testdata/rarer")
+	program, out := imported(t, in, importer.Options{})
+	assertSame(t, in, out, program)
 	assert.Zero(t, program.Raw, notesOf(program))
 	assert.NotContains(t, string(program.Source), "role-arn")
 	assert.NotContains(t, string(program.Source), "REGISTRY_ONLY")

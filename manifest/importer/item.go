@@ -87,6 +87,9 @@ func (j *job) collect() {
 	}
 	j.replaceEngines(engines)
 	for _, unknown := range j.in.Unknown {
+		if j.options.WithSecrets && unknown.Path == "valuesFrom" {
+			continue // The reader has these values, and marks them only so that they stay in their Secret.
+		}
 		if it := j.byRef[unknown.Of]; it != nil && (it.state == installed || it.state == incomplete) {
 			it.state = incomplete
 			what := cmp.Or(string(unknown.Path), "part of it")

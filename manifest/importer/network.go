@@ -101,10 +101,14 @@ func podPool(ref corbel.Ref, o tree.Map) corbel.Block {
 	return cilium.PodPool{
 		Name: cilium.PoolName(ref.Name), Pods: selector(o, "spec.podSelector"), Namespaces: selector(o, "spec.namespaceSelector"),
 		Unmasqueraded: isAnnotated(o, skipMasquerade),
-		Addresses: cilium.Addresses{
-			Ranges:    slices.Concat(read[[]netip.Prefix](o, "spec.ipv4.cidrs"), read[[]netip.Prefix](o, "spec.ipv6.cidrs")),
-			IPv4Block: read[int](o, "spec.ipv4.maskSize"), IPv6Block: read[int](o, "spec.ipv6.maskSize"),
-		},
+		Addresses:     podAddresses(o["spec"]),
+	}
+}
+
+func podAddresses(spec any) cilium.Addresses {
+	return cilium.Addresses{
+		Ranges:    slices.Concat(read[[]netip.Prefix](spec, "ipv4.cidrs"), read[[]netip.Prefix](spec, "ipv6.cidrs")),
+		IPv4Block: read[int](spec, "ipv4.maskSize"), IPv6Block: read[int](spec, "ipv6.maskSize"),
 	}
 }
 

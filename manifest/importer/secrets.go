@@ -12,14 +12,14 @@ import (
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
-const askForSecrets = "or import with --with-secrets"
+const orAsk = "or import with --with-secrets"
 
 func (j *job) withholdSecrets() {
 	for _, it := range j.items {
 		if it.is(gvk.Secret) && len(secretData(it.object)) > 0 {
 			it.state = omitted
 			j.notes = slices.DeleteFunc(j.notes, func(n Note) bool { return n.Of == it.ref })
-			j.toDo(it, "", "it is left out, as its data is secret; create it by other means, "+askForSecrets)
+			j.toDo(it, "", "it is left out, as its data is secret; create it by other means, "+orAsk)
 			continue
 		}
 		if it.release != nil {
@@ -88,7 +88,7 @@ func (j *job) withhold(it *item, steps []string, what string) {
 		return
 	}
 	it.state = incomplete
-	j.toDo(it, path, "%s is left out, as it is %s; %s, %s", path, what, it.remedy(), askForSecrets)
+	j.toDo(it, path, "%s is left out, as it is %s; %s, %s", path, what, it.remedy(), orAsk)
 }
 
 // secretData returns a Secret's values, decoded where they can be.

@@ -39,11 +39,13 @@ func copyNode(node any) any {
 
 // remove deletes a key, and the maps that this leaves empty.
 func remove(node tree.Map, steps ...string) {
-	if len(steps) == 1 {
-		delete(node, steps[0])
-	} else if child := tree.As[tree.Map](node, steps[0]); len(child) > 0 {
-		if remove(child, steps[1:]...); len(child) == 0 {
-			delete(node, steps[0])
+	if _, found := tree.Get(node, steps...); !found {
+		return
+	}
+	for n, key := range slices.Backward(steps) {
+		parent := tree.As[tree.Map](node, steps[:n]...)
+		if delete(parent, key); len(parent) > 0 {
+			return
 		}
 	}
 }

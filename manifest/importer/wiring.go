@@ -60,7 +60,7 @@ func (j *job) wire(rendered *corbel.Bundle) wiring {
 	after := membersOf(rendered)
 	for _, file := range j.in.NodeFiles {
 		if !j.options.WithSecrets && holdsKey(file.Content) {
-			j.toDo(&item{ref: file.Ref(), origin: file.Origin}, "", "it is left out, as it holds a private key; deliver it by other means, "+askForSecrets)
+			j.toDo(&item{ref: file.Ref(), origin: file.Origin}, "", "it is left out, as it holds a private key; deliver it by other means, "+orAsk)
 			continue
 		}
 		file.Origin = corbel.Origin{}

@@ -6,7 +6,7 @@ spec:
   repo: https://helm.cilium.io
   chart: cilium
   version: 1.17.4
-  valuesContent: '{routingMode: tunnel, tunnelProtocol: geneve, socketLB: {hostNamespaceOnly: true}, encryption: {enabled: true, type: ipsec}, ipam: {mode: kubernetes}, bpf: {masquerade: true}, kubeProxyReplacement: true}'
+  valuesContent: '{routingMode: tunnel, tunnelProtocol: geneve, socketLB: {hostNamespaceOnly: true}, encryption: {enabled: true, type: ipsec}, ipam: {mode: multi-pool, operator: {autoCreateCiliumPodIPPools: {default: {ipv4: {cidrs: [10.64.0.0/16], maskSize: 24}}}}}, bpf: {masquerade: true}, kubeProxyReplacement: true}'
 ---
 apiVersion: helm.cattle.io/v1
 kind: HelmChart

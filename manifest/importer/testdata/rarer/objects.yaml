@@ -65,3 +65,8 @@ spec:
   volumeMode: Block
   resources: {requests: {storage: 5Gi}}
   dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: nightly}
+---
+apiVersion: cilium.io/v2alpha1
+kind: CiliumPodIPPool
+metadata: {name: default}
+spec: {ipv4: {cidrs: [10.64.0.0/16], maskSize: 24}}
