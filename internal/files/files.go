@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
@@ -34,9 +35,9 @@ type Set struct {
 // Load reads a file that another refers to.
 func (s *Set) Load(path string) *File { return s.load(path, RealPath(path), false) }
 
-func (s *Set) load(path, real string, named bool) *File {
-	once, _ := s.loaded.LoadOrStore(real, sync.OnceValue(func() *File {
-		file := &File{Path: path, Real: real}
+func (s *Set) load(path, realPath string, named bool) *File {
+	once, _ := s.loaded.LoadOrStore(realPath, sync.OnceValue(func() *File {
+		file := &File{Path: path, Real: realPath}
 		file.parse(read(path, named))
 		return file
 	}))
@@ -59,7 +60,7 @@ func (f *File) parse(data []byte, err error) {
 	}
 	documents, err := yamldoc.Parse(f.Path, data)
 	if f.Documents, f.Err = yamldoc.ExpandLists(documents), err; err != nil {
-		inUTF16 := bytes.Join(bytes.Split([]byte("apiVersion"), nil), []byte{0})
+		inUTF16 := []byte(strings.Join(strings.Split("apiVersion", ""), "\x00"))
 		f.MayBeKubernetes = (bytes.Contains(data, []byte("apiVersion")) || bytes.Contains(data, inUTF16)) && !yamldoc.IsTemplateError(err)
 	}
 }

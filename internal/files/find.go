@@ -67,8 +67,8 @@ type finder struct {
 	enter      func(dir string) bool
 }
 
-func (f *finder) add(path, real string, named bool, err error) {
-	file := &File{Path: path, Real: real}
+func (f *finder) add(path, realPath string, named bool, err error) {
+	file := &File{Path: path, Real: realPath}
 	if err != nil {
 		file.Err, file.MayBeKubernetes = fileError(path, err), true
 	}
@@ -79,7 +79,7 @@ func isYAML(path string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) || filepath.Base(path) == "Kustomization"
 }
 
-func (f *finder) visit(path, real string, named bool) {
+func (f *finder) visit(path, realPath string, named bool) {
 	if path == stdinPath {
 		if f.isNew(stdinPath) {
 			f.add(path, path, true, nil)
@@ -90,19 +90,19 @@ func (f *finder) visit(path, real string, named bool) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil && wanted:
-		f.add(path, real, named, err)
-	case err != nil || !wanted && !info.IsDir() || !f.isNew(real):
+		f.add(path, realPath, named, err)
+	case err != nil || !wanted && !info.IsDir() || !f.isNew(realPath):
 	case info.IsDir():
-		f.visitFolder(path, real, named)
+		f.visitFolder(path, realPath, named)
 	case named || info.Mode().IsRegular(): // A pipe is read only if it is named.
-		f.add(path, real, named, nil)
+		f.add(path, realPath, named, nil)
 	}
 }
 
-func (f *finder) visitFolder(path, real string, named bool) {
+func (f *finder) visitFolder(path, realPath string, named bool) {
 	entries, err := os.ReadDir(path)
 	if err != nil {
-		f.add(path, real, named, err)
+		f.add(path, realPath, named, err)
 		return
 	}
 	holds := func(name string) bool {
@@ -125,7 +125,7 @@ func (f *finder) visitFolder(path, real string, named bool) {
 		case entry.Type()&fs.ModeSymlink != 0:
 			f.visit(child, RealPath(child), false)
 		default:
-			f.visit(child, filepath.Join(real, name), false)
+			f.visit(child, filepath.Join(realPath, name), false)
 		}
 	}
 }

@@ -80,5 +80,5 @@ func escaped(text string) rune {
 		return 0
 	}
 	code, _ := strconv.ParseUint(text[2:6], 16, 16) // The JSON is valid.
-	return rune(code)                               //nolint:gosec // It has 16 bits.
+	return rune(code)
 }

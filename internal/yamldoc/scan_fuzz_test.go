@@ -18,6 +18,7 @@ var common = []string{
 	"a: 'it''s\n  so\n\n  '\n\"b\": \"\\u00e9\\n\\\n  \\ c\"\n",
 	"a: |\n\n  b\n   \tc\n\n  # d\n\ne: >-\n  f\n  g\n\n   h\n  i\nj: |+ # note\n  k\n\n",
 	"{\n  \"é\": [\"ü\", 1.5, null],\n  \"b\":{}, c: [],\n}\n",
+	"- a: |2-\n\n     b\n    c\n- >1\n  d\n e\n",
 	"--- {\"a\": 1}\n",
 	"- yes\n- 0x1F\n- 100m\n- 2001-01-01\n- --flag=a,b\n- 1_0\n",
 }

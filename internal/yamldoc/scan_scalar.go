@@ -213,15 +213,20 @@ func (s *scanner) escape(text []byte) []byte {
 
 // blockText reads the lines after "|" or ">".
 func (s *scanner) blockText(parent int) string {
-	folded, chomping := s.peek(0) == '>', s.peek(1)
-	if s.at++; chomping == '-' || chomping == '+' {
+	folded, indent := s.peek(0) == '>', 0
+	if s.at++; s.peek(0) >= '1' && s.peek(0) <= '9' {
+		indent = parent + int(s.peek(0)-'0')
+		s.at++
+	}
+	chomping := s.peek(0)
+	if chomping == '-' || chomping == '+' {
 		s.at++
 	}
 	if !s.atLineEnd() || s.peek(0) != '\n' || parent < 0 {
 		s.decline()
 		return ""
 	}
-	text, indent, breaks, wasIndented := s.buffer[:0], 0, 0, false
+	text, breaks, wasIndented := s.buffer[:0], 0, false
 	for s.peek(0) == '\n' {
 		s.newLine()
 		s.skipSpaces()
@@ -242,7 +247,7 @@ func (s *scanner) blockText(parent int) string {
 		line := s.text[s.lineStart+indent : s.at]
 		isIndented := line[0] == ' ' || line[0] == '\t'
 		switch {
-		case first:
+		case len(text) == 0:
 			text = appendBreaks(text, breaks-1)
 		case folded && !isIndented && !wasIndented:
 			text = fold(text, breaks)
@@ -252,7 +257,7 @@ func (s *scanner) blockText(parent int) string {
 		text, breaks, wasIndented = append(text, line...), 0, isIndented
 	}
 	switch {
-	case indent == 0:
+	case len(text) == 0:
 		s.decline()
 	case chomping == '+':
 		text = appendBreaks(text, breaks)

@@ -145,7 +145,7 @@ func (b *bySize) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64
 		}
 		cost += len(text) * size.(int) / 40 //nolint:forcetypeassert // Nothing else is stored.
 	}
-	return new(uint64(cost)) //nolint:gosec // Sizes are not negative.
+	return new(uint64(cost))
 }
 
 type self struct{ value any }
