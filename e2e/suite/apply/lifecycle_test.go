@@ -24,6 +24,7 @@ func TestLifecycle(t *testing.T) {
 		drift(second),
 		outsideBackend(second),
 		tuning(second),
+		liveCheck(),
 		prune(second),
 		deletion(second),
 	)
