@@ -128,6 +128,11 @@ func ParseBaseline(name string, data []byte) (Baseline, error) {
 		return nil, fmt.Errorf("%s: it has %d documents, and a baseline is one; write it again", name, len(documents))
 	}
 	document := documents[0]
+	for _, entry := range document.At("findings").Items() {
+		if count, isText := entry.At("count").Value.(string); isText {
+			return nil, entry.Errorf("count", "the count %q is text; write a number, with no quotes", count)
+		}
+	}
 	var stored storedBaseline
 	if err := format.Decode(document.Value, baselineKind, &stored); err != nil {
 		path := ""

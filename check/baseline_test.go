@@ -93,6 +93,7 @@ func TestABadBaselineIsRefused(t *testing.T) {
 		header + "findings:\n- {rule: a/b, severity: error, count: 1, line: 3}": `old.yaml:4: unknown field "findings[0].line"`,
 		header + "findings:\n- {rule: a/b, severity: error}":                    "old.yaml:4: an entry needs",
 		header + "findings:\n- {rule: a/b, severity: fatal, count: 1}":          `"fatal" is not a severity`,
+		header + "findings:\n- {rule: a/b, severity: error, count: '1'}":        `old.yaml:4: the count "1" is text`,
 		header + "<<<<<<< HEAD\nfindings: []":                                   "old.yaml:",
 	} {
 		_, err := check.ParseBaseline("old.yaml", []byte(text))
