@@ -10,6 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
+//nolint:gosec // These are made up, to be masked.
 func TestScrub(t *testing.T) {
 	const key = "-----BEGIN EC PRIVATE KEY-----\nAAAA\n-----END EC PRIVATE KEY-----"
 	content := tree.Map{
