@@ -15,8 +15,8 @@ import (
 // Rules within the API server's cost limits can still run for a minute, where those of real
 // objects take a millisecond. Time is counted in ticks, so that a pause of the whole process is only one.
 const (
-	tick      = 10 * time.Millisecond
-	mostTicks = 50
+	tick      = 100 * time.Millisecond
+	mostTicks = 5
 )
 
 // stopped ends each of the library's messages about cost, and is all that tells them from the others.

@@ -11,9 +11,14 @@ import (
 )
 
 func init() {
-	if os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	usual := debug.SetGCPercent(1200) // The first collection comes at this percentage of 4 MiB.
-	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	percent := debug.SetGCPercent(1200) // The first collection comes at this percentage of 4 MiB.
+	// On busy cores the cleanup runs late, and the heap must not grow thirteenfold meanwhile.
+	limit := debug.SetMemoryLimit(80 << 20)
+	runtime.AddCleanup(new(*int), func(struct{}) {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}, struct{}{})
 }
