@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -24,12 +23,10 @@ func (f *baselineFlags) register(flags *pflag.FlagSet) {
 }
 
 // open comes before the check, so that a wrong flag costs no time.
-func (f *baselineFlags) open(paths []string) (check.Baseline, error) {
+func (f *baselineFlags) open() (check.Baseline, error) {
 	switch {
 	case f.read != "" && f.write != "":
 		return nil, errors.New("--write-baseline lists every finding afresh; leave out --baseline")
-	case f.write != "" && slices.ContainsFunc(paths, func(path string) bool { return isInputOf(path, f.write) }):
-		return nil, fmt.Errorf("--write-baseline %s: it would be taken for a manifest; start its name with a dot, or put it outside what is checked", f.write)
 	case f.write != "":
 		// What is there may be a manifest, if the flag took a path that was meant to be checked.
 		if data, err := os.ReadFile(f.write); err == nil && len(data) > 0 && !strings.Contains(string(data), "Baseline") {
@@ -45,13 +42,6 @@ func (f *baselineFlags) open(paths []string) (check.Baseline, error) {
 		return check.ParseBaseline(f.read, data)
 	}
 	return nil, nil
-}
-
-// isInputOf reports whether a search of a path would come upon a file.
-func isInputOf(path, file string) bool {
-	relative, inside := within(path, file)
-	hidden := relative != "." && strings.Contains("/"+relative, "/.")
-	return inside && !hidden && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(file)))
 }
 
 // within returns a file's path from a folder, with slashes, and whether it is inside that folder.

@@ -164,7 +164,7 @@ func (s *session) runCheck(ctx context.Context, c checkCommand, paths []string) 
 	}
 	var threshold check.Severity
 	options, errOptions := s.checkOptions(c.checkFlags)
-	baseline, errBaseline := c.baseline.open(paths)
+	baseline, errBaseline := c.baseline.open()
 	if err := errors.Join(c.live.validate(paths, c.complete), errOptions, errBaseline, threshold.UnmarshalText([]byte(c.failOn.value))); err != nil {
 		return err
 	}

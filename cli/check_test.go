@@ -22,7 +22,7 @@ var _ = os.Unsetenv("GITHUB_WORKSPACE")
 func TestAdoptingWithABaseline(t *testing.T) {
 	dir := folderWith(t, map[string]string{"apps/a.yaml": mistyped})
 	t.Chdir(dir)
-	const file = ".corbel-baseline.yaml"
+	const file = "baseline.yaml"
 	expect := func(status int, says string, args ...string) {
 		t.Helper()
 		got := run(t, append([]string{"check"}, args...)...)
@@ -30,7 +30,6 @@ func TestAdoptingWithABaseline(t *testing.T) {
 		assert.Contains(t, got.stdout+got.stderr, says)
 	}
 	expect(2, "make it with --write-baseline", "--baseline", file)
-	expect(2, "start its name with a dot", "--write-baseline", "baseline.yaml")
 	expect(2, "is not a baseline", "-", "--write-baseline", "apps/a.yaml")
 	expect(2, "this is not corbel's Baseline", "--baseline", "apps/a.yaml")
 	expect(0, "Wrote 1 finding to "+file, "--write-baseline", file)

@@ -57,7 +57,7 @@ func TestAnExportOnStandardOutputCanBeRead(t *testing.T) {
 		stream := runApp(t, platform, "", "render", "--format", format, "--hub", "--repository", "https://git.example.com/fleet")
 		require.Zero(t, stream.status, stream.stderr)
 		assert.Contains(t, stream.stdout, "name: prod-eu.kube-system.cilium")
-		assert.Contains(t, runApp(t, cli.App{}, stream.stdout, "check", "-").stdout, "and 6 releases: 0 errors")
+		assert.Contains(t, runApp(t, cli.App{}, stream.stdout, "check", "-").stdout, "and 6 releases in 2 clusters ((hub), prod-eu): 0 errors")
 	}
 }
 

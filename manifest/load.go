@@ -14,6 +14,8 @@ import (
 // addStored takes in one of the documents that Write writes.
 func (a *assembly) addStored(kind string, doc yamldoc.Document) error {
 	switch kind {
+	case "Baseline", "AddressPlan": // They are often kept beside what they are about.
+		return nil
 	case bundleKind:
 		return load(doc, kind, a.addHeader)
 	case releaseKind:

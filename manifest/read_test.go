@@ -91,3 +91,8 @@ func TestOddObjectsCauseNoPanic(t *testing.T) {
 		}
 	}
 }
+
+func TestCorbelsOtherFilesArePassedOver(t *testing.T) {
+	b := mustParse(t, "{apiVersion: corbel.dev/v1, kind: Baseline}\n---\n{apiVersion: corbel.dev/v1, kind: AddressPlan}\n---\n"+configMap("a"))
+	assert.Equal(t, []string{"ConfigMap a"}, namesOf(b.Objects))
+}
