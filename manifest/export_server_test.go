@@ -71,7 +71,7 @@ func TestARealServerAcceptsEveryExport(t *testing.T) {
 				require.NoError(t, err)
 				for _, object := range objects {
 					sent++
-					assert.NoError(t, send(object), "%s: %s", name, file.Path)
+					require.NoError(t, send(object), "%s: %s", name, file.Path)
 				}
 			}
 			assert.Greater(t, sent, len(b.Objects), name)

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/corbel-sdk/corbel"
@@ -73,7 +74,7 @@ func (a *assembly) addRemote(item *checkout.Item) {
 	switch version := in.Under("metadata", "annotations", versionAnnotation).Text(""); {
 	case version != "":
 		manifest.Name, manifest.Version = in.Text("metadata.name"), version
-	case item.Altered || !strings.HasPrefix(address, "http") || !strings.Contains(".yaml.yml.json", cmp.Or(path.Ext(address), "none")):
+	case item.Altered || !strings.HasPrefix(address, "http") || !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(address)):
 		p.unknown = []corbel.Unknown{{Why: "only kustomize itself can open or change it"}}
 	}
 	a.parts = append(a.parts, p)

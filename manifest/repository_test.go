@@ -57,7 +57,7 @@ func valueAt(r corbel.Release, field corbel.Path) string {
 
 func unknownIn(b *corbel.Bundle) (fields []string) {
 	for _, unknown := range b.Unknown {
-		fields = append(fields, unknown.FieldRef.String())
+		fields = append(fields, unknown.String())
 	}
 	return fields
 }

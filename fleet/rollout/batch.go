@@ -54,7 +54,7 @@ func (r *run) runBatch(ctx context.Context, batch []job) {
 
 // failureOf finds one cluster's part in the error of an ApplyAll.
 func failureOf(name string, err error) error {
-	if joined, several := err.(interface{ Unwrap() []error }); several { //nolint:errorlint // Only the outermost error joins clusters.
+	if joined, several := err.(interface{ Unwrap() []error }); several {
 		for _, part := range joined.Unwrap() {
 			if failure, ok := errors.AsType[*deploy.ClusterError](part); ok && failure.Cluster == name {
 				return failure.Err

@@ -139,9 +139,9 @@ func (g generation) match(pattern string, dirs bool) (root string, matches []str
 	if fixed != "." {
 		root = filepath.Join(start, strings.Repeat("../", strings.Count(fixed, "/")+1))
 	}
-	_ = fs.WalkDir(os.DirFS(root), fixed, func(name string, entry fs.DirEntry, err error) error { // What cannot be listed generates nothing.
+	_ = fs.WalkDir(os.DirFS(root), fixed, func(name string, entry fs.DirEntry, _ error) error { // What cannot be listed generates nothing.
 		switch {
-		case err != nil:
+		case entry == nil:
 		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case (dirs && entry.IsDir() || !dirs && entry.Type().IsRegular()) && name != "." && matchesPath(pattern, name):

@@ -94,8 +94,8 @@ func Read(paths, exclude []string, stdin io.Reader) (*Checkout, error) {
 	var found []files.Found
 	found, c.PassedOver = c.files.Find(paths, stdin)
 	for _, path := range exclude {
-		real := files.RealPath(path)
-		found = slices.DeleteFunc(found, func(f files.Found) bool { return within(f.Real, real) })
+		realPath := files.RealPath(path)
+		found = slices.DeleteFunc(found, func(f files.Found) bool { return within(f.Real, realPath) })
 	}
 	c.origins = originsOf(found)
 
@@ -103,8 +103,8 @@ func Read(paths, exclude []string, stdin io.Reader) (*Checkout, error) {
 	for _, group := range c.partition(c.entries(found)) {
 		walk := c.follow(group.entries)
 		c.Clusters, errs = append(c.Clusters, Cluster{Name: group.name, Items: walk.items}), append(errs, walk.errs...)
-		for real := range walk.reached {
-			delete(c.unlisted, real)
+		for realPath := range walk.reached {
+			delete(c.unlisted, realPath)
 		}
 	}
 	for _, f := range found {
@@ -134,7 +134,7 @@ func Distinct(errs ...error) error {
 	seen := map[string]bool{}
 	var add func(error)
 	add = func(err error) {
-		if joined, several := err.(interface{ Unwrap() []error }); several { //nolint:errorlint // Only a join is taken apart.
+		if joined, several := err.(interface{ Unwrap() []error }); several {
 			for _, part := range joined.Unwrap() {
 				add(part)
 			}
@@ -192,24 +192,24 @@ func (c *Checkout) rootsAbove(dir string) []string {
 	checkout := files.Checkout(dir)
 	var inside, above []string
 	for at := dir; len(above) < mostAbove || checkout != ""; at = filepath.Join(at, "..") {
-		real := files.RealPath(at)
-		if real == filepath.Dir(real) && len(inside) > 0 {
+		realPath := files.RealPath(at)
+		if realPath == filepath.Dir(realPath) && len(inside) > 0 {
 			break
 		}
-		if c.isGiven(real) || len(inside) == 0 {
+		if c.isGiven(realPath) || len(inside) == 0 {
 			inside = append([]string{at}, inside...)
 		} else {
 			above = append(above, at)
 		}
-		if real == checkout || real == filepath.Dir(real) {
+		if realPath == checkout || realPath == filepath.Dir(realPath) {
 			break
 		}
 	}
 	return slices.Concat(inside, above)
 }
 
-func (c *Checkout) isGiven(real string) bool {
-	return slices.ContainsFunc(c.paths, func(path string) bool { return within(real, files.RealPath(path)) })
+func (c *Checkout) isGiven(realPath string) bool {
+	return slices.ContainsFunc(c.paths, func(path string) bool { return within(realPath, files.RealPath(path)) })
 }
 
 func within(path, dir string) bool {

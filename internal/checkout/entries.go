@@ -44,15 +44,15 @@ func (c *Checkout) entries(found []files.Found) []*entry {
 	for _, e := range slices.SortedStableFunc(slices.Values(candidates), func(a, b *entry) int { return cmp.Compare(depth[a], depth[b]) }) {
 		if reachedBy[e.Real] == nil {
 			e.alone = c.follow([]*entry{e})
-			for real := range e.alone.reached {
-				reachedBy[real] = e
+			for realPath := range e.alone.reached {
+				reachedBy[realPath] = e
 			}
 		}
 	}
 	applied := map[string]bool{}
-	for real := range reachedBy {
-		if kustomize.IsFile(c.files.Load(real)) {
-			applied[filepath.Dir(real)] = true
+	for realPath := range reachedBy {
+		if kustomize.IsFile(c.files.Load(realPath)) {
+			applied[filepath.Dir(realPath)] = true
 		}
 	}
 	return slices.DeleteFunc(candidates, func(e *entry) bool {
@@ -87,8 +87,8 @@ func (c *Checkout) candidates(found []files.Found) (candidates []*entry) {
 		}
 		if k := c.kustomize.In(filepath.Dir(f.Path)); k != nil {
 			byDir[filepath.Dir(f.Real)] = k
-			for _, real := range k.AllUses() {
-				c.used[real] = true
+			for _, realPath := range k.AllUses() {
+				c.used[realPath] = true
 			}
 		}
 	}

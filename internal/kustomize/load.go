@@ -72,14 +72,14 @@ func IsFile(f *files.File) bool {
 
 // In returns a folder's kustomization, or nil.
 func (l *Loader) In(dir string) *Kustomization {
-	real := files.RealPath(dir)
-	if k, known := l.byDir[real]; known {
+	realPath := files.RealPath(dir)
+	if k, known := l.byDir[realPath]; known {
 		return k
 	}
 	var k *Kustomization
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if path := filepath.Join(dir, name); k == nil && files.Exists(path) && IsFile(l.Files.Load(path)) {
-			l.loading = append(l.loading, real)
+			l.loading = append(l.loading, realPath)
 			k = l.load(l.Files.Load(path))
 			l.loading = l.loading[:len(l.loading)-1]
 		}
@@ -87,7 +87,7 @@ func (l *Loader) In(dir string) *Kustomization {
 	if l.byDir == nil {
 		l.byDir = map[string]*Kustomization{}
 	}
-	l.byDir[real] = k
+	l.byDir[realPath] = k
 	return k
 }
 

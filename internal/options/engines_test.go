@@ -28,8 +28,8 @@ var (
 	engineAccount    = []corbel.Block{corbel.Objects{&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "a", Namespace: "shop"}}}}
 )
 
-func delivered(source corbel.Source) corbel.Release {
-	return corbel.Release{Name: "web", Namespace: "shop", Chart: "podinfo", Version: "6.14.0+a", Source: source}
+func delivered() corbel.Release {
+	return corbel.Release{Name: "web", Namespace: "shop", Chart: "podinfo", Version: "6.14.0+a", Source: engineRegistry}
 }
 
 var _ = cover("fleet/flux",
@@ -89,9 +89,9 @@ var _ = cover("fleet/flux",
 	row{
 		name: "releases",
 		blocks: []corbel.Block{
-			flux.HelmRelease{Name: "a", Namespace: "shop", Release: delivered(engineRegistry), Drift: flux.ReportDrift},
+			flux.HelmRelease{Name: "a", Namespace: "shop", Release: delivered(), Drift: flux.ReportDrift},
 			flux.HelmRelease{
-				Name: "b", Namespace: "shop", Release: delivered(engineRegistry), ChartRef: true, Secret: "pull", DependsOn: []flux.Dependency{{Name: "a"}},
+				Name: "b", Namespace: "shop", Release: delivered(), ChartRef: true, Secret: "pull", DependsOn: []flux.Dependency{{Name: "a"}},
 				ValuesFrom: []flux.Values{{Store: flux.Secret("db"), Key: "password", Path: "db.password", Optional: true}}, KubeConfig: flux.KubeConfig{Secret: "spoke"},
 				ServiceAccount: "deployer", Drift: flux.CorrectDrift, SkipCRDs: true, Rollbacks: 3, History: 2, Interval: time.Hour, Timeout: time.Minute,
 			},
@@ -137,7 +137,7 @@ var _ = cover("fleet/argo",
 		blocks: []corbel.Block{
 			argo.Application{
 				Name: "a", Namespace: "cd", Project: "shop", Wave: -1, Prune: true, LateCRDs: true,
-				Sources: []argo.Source{argo.Chart{Release: delivered(engineRegistry), SkipCRDs: true, ValueFiles: []argo.Git{{URL: engineGit, Path: "a.yaml"}, {URL: engineGit, Path: "b.yaml"}}}},
+				Sources: []argo.Source{argo.Chart{Release: delivered(), SkipCRDs: true, ValueFiles: []argo.Git{{URL: engineGit, Path: "a.yaml"}, {URL: engineGit, Path: "b.yaml"}}}},
 				Ignore:  []argo.Fields{{Kind: engineDeployment.GroupKind(), Name: "web", Pointers: []string{"/spec/replicas"}, Managers: []string{"keda"}}},
 			},
 			argo.Application{
@@ -185,7 +185,7 @@ var _ = cover("fleet/sveltos",
 	row{
 		name: "profiles",
 		blocks: []corbel.Block{
-			sveltos.Profile{Name: "a", Clusters: corbel.All(), Releases: []corbel.Release{delivered(engineRegistry)}, Mode: sveltos.Once},
+			sveltos.Profile{Name: "a", Clusters: corbel.All(), Releases: []corbel.Release{delivered()}, Mode: sveltos.Once},
 			sveltos.Profile{Name: "b", Namespace: "shop", Clusters: corbel.Label("a", "b"), Blocks: engineAccount, DependsOn: []string{"c"}, Mode: sveltos.CorrectDrift, Withdraw: true},
 		},
 		want: pairs{
@@ -199,7 +199,7 @@ var _ = cover("fleet/sveltos",
 		name: "events",
 		blocks: []corbel.Block{
 			sveltos.EventSource{Name: "a", Kind: engineDeployment, Namespace: "shop", Labels: map[string]string{"a": "b"}, If: "resource.spec.replicas > 1"},
-			sveltos.EventTrigger{Name: "a", Source: sveltos.EventSource{Name: "b"}, Clusters: corbel.All(), Releases: []corbel.Release{delivered(engineRegistry)}, Blocks: engineAccount},
+			sveltos.EventTrigger{Name: "a", Source: sveltos.EventSource{Name: "b"}, Clusters: corbel.All(), Releases: []corbel.Release{delivered()}, Blocks: engineAccount},
 			sveltos.EventTrigger{
 				Name: "b", Source: sveltos.EventSource{Name: "b"}, Clusters: corbel.Label("a", "b"), Destination: corbel.Label("c", "d"),
 				Cases: []sveltos.Case{{Labels: map[string]string{"a": "b"}, Blocks: engineAccount}}, DependsOn: []string{"c"}, Mode: sveltos.DryRun, Withdraw: true,
@@ -219,7 +219,7 @@ var _ = cover("fleet/rke2", row{
 	name: "a chart and its configuration",
 	blocks: []corbel.Block{
 		rke2.HelmChart{
-			Release: delivered(engineRegistry), Namespace: "shop", Secret: "pull", ValuesFrom: []rke2.Values{{Secret: "a", Keys: []string{"b"}}},
+			Release: delivered(), Namespace: "shop", Secret: "pull", ValuesFrom: []rke2.Values{{Secret: "a", Keys: []string{"b"}}},
 			Bootstrap: true, OnFailure: rke2.Reinstall, Timeout: time.Minute,
 		},
 		rke2.HelmChartConfig{Name: "web", Namespace: "shop", Values: corbel.Values{"a": 1}, OnFailure: rke2.Retry},
