@@ -25,8 +25,7 @@ type Object struct {
 
 // Ref names the object.
 func (o Object) Ref() Ref {
-	kind := o.GroupVersionKind()
-	return Ref{Group: kind.Group, Kind: kind.Kind, Namespace: o.GetNamespace(), Name: o.GetName()}
+	return gvk.NameOf(o.Object)
 }
 
 // Get returns a typed copy of one of the bundle's objects. The name is

@@ -79,7 +79,7 @@ func assemble(read *checkout.Checkout, items []*checkout.Item) *assembly {
 			a.add(item)
 		}
 	}
-	foreign := slices.DeleteFunc(slices.Clone(a.objects), func(o *object) bool { _, listed := a.verbatim[o.Ref()]; return listed })
+	foreign := slices.DeleteFunc(slices.Clone(a.objects), func(o *object) bool { _, listed := a.verbatim[o.item.Ref()]; return listed })
 	a.readFlux(foreign)
 	a.readArgo(foreign)
 	a.readRKE2(foreign)

@@ -25,7 +25,10 @@ func (a *assembly) readOrder(objects []*object) {
 	contents := map[corbel.Ref][]applied{}
 	waves := map[corbel.Ref]map[int][]applied{}
 	inWave := func(by corbel.Ref, annotated yamldoc.Document, members ...applied) {
-		wave, _ := strconv.Atoi(annotated.Under("metadata", "annotations", gitops.ArgoWave).Text("")) // With none it is zero.
+		wave := 0
+		if stated, found := tree.Get(annotated.Value, "metadata", "annotations", gitops.ArgoWave); found {
+			wave, _ = strconv.Atoi(tree.Format(stated)) // Argo CD too takes what is no number for zero.
+		}
 		if waves[by] == nil {
 			waves[by] = map[int][]applied{}
 		}

@@ -12,7 +12,9 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/files"
 	"github.com/corbel-sdk/corbel/internal/format"
+	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/kustomize"
+	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
@@ -54,16 +56,7 @@ func (i *Item) identify() {
 	}
 }
 
-func refOf(doc yamldoc.Document) corbel.Ref {
-	object, _ := doc.Value.(map[string]any)
-	metadata, _ := object["metadata"].(map[string]any)
-	text := func(value any) string { s, _ := value.(string); return s }
-	group, _, hasGroup := strings.Cut(text(object["apiVersion"]), "/")
-	if !hasGroup {
-		group = ""
-	}
-	return corbel.Ref{Group: group, Kind: text(object["kind"]), Namespace: text(metadata["namespace"]), Name: text(metadata["name"])}
-}
+func refOf(doc yamldoc.Document) corbel.Ref { return gvk.NameOf(tree.As[tree.Map](doc.Value)) }
 
 // A Cluster is what one cluster gets.
 type Cluster struct {
@@ -82,7 +75,10 @@ type Checkout struct {
 	kustomize kustomize.Loader
 	paths     []string
 	origins   origins
-	builds    map[string]kustomize.Built
+	// engines are the objects of Flux and Argo CD as they are written, and plain the items of each file that has none.
+	engines []*Item
+	plain   map[*files.File][]*Item
+	builds  map[string]kustomize.Built
 	// used are the files that a kustomization names, and unlisted those that it leaves out of its own folder.
 	used, unlisted map[string]bool
 }
@@ -97,7 +93,7 @@ func Read(paths, exclude []string, stdin io.Reader) (*Checkout, error) {
 		realPath := files.RealPath(path)
 		found = slices.DeleteFunc(found, func(f files.Found) bool { return within(f.Real, realPath) })
 	}
-	c.origins = originsOf(found)
+	c.origins = originsOf(c.findEngines(found))
 
 	var errs []error
 	for _, group := range c.partition(c.entries(found)) {

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/corbel-sdk/corbel/internal/files"
+	"github.com/corbel-sdk/corbel/internal/gitops"
 	"github.com/corbel-sdk/corbel/internal/kustomize"
+	"github.com/corbel-sdk/corbel/internal/parallel"
 )
 
 // An entry is a file or a kustomization that nothing else brings in.
@@ -25,15 +28,35 @@ type entry struct {
 func (e *entry) drives() bool     { return len(e.alone.reached) > 0 }
 func (e *entry) bootstraps() bool { return e.alone.reached[e.Real] }
 
+// findEngines sorts out the files that can lead to no other, which are most.
+func (c *Checkout) findEngines(found []files.Found) []*Item {
+	items := make([][]*Item, len(found))
+	parallel.Each(len(found), func(i int) {
+		for _, doc := range found[i].Documents {
+			items[i] = append(items[i], newItem(kustomize.Output{Doc: doc, File: found[i].File}))
+		}
+	})
+	c.plain = make(map[*files.File][]*Item, len(found))
+	for i, f := range found {
+		engines := slices.DeleteFunc(slices.Clone(items[i]), func(item *Item) bool { return !item.isEngines() })
+		if c.engines = append(c.engines, engines...); len(engines) == 0 {
+			c.plain[f.File] = items[i]
+		}
+	}
+	return c.engines
+}
+
+func (i *Item) isEngines() bool {
+	return strings.Contains(i.ref.Group, "fluxcd.") || i.ref.Group == gitops.Application.Group
+}
+
 func (c *Checkout) entries(found []files.Found) []*entry {
 	candidates := c.candidates(found)
 	// Those that nothing points to go first, so that each folder is built once, as its engine builds it.
 	pointedTo := map[string]bool{}
-	for _, f := range found {
-		for _, doc := range f.Documents {
-			for _, p := range c.pointers(newItem(kustomize.Output{Doc: doc, File: f.File})) {
-				pointedTo[files.RealPath(p.dir)] = true
-			}
+	for _, item := range c.engines {
+		for _, p := range c.pointers(item) {
+			pointedTo[files.RealPath(p.dir)] = true
 		}
 	}
 	depth := map[*entry]int{}
@@ -42,7 +65,9 @@ func (c *Checkout) entries(found []files.Found) []*entry {
 	}
 	reachedBy := map[string]*entry{}
 	for _, e := range slices.SortedStableFunc(slices.Values(candidates), func(a, b *entry) int { return cmp.Compare(depth[a], depth[b]) }) {
-		if reachedBy[e.Real] == nil {
+		if items, isPlain := c.plain[e.File]; isPlain && e.kustomization == nil {
+			e.alone = &walk{items: items}
+		} else if reachedBy[e.Real] == nil {
 			e.alone = c.follow([]*entry{e})
 			for realPath := range e.alone.reached {
 				reachedBy[realPath] = e

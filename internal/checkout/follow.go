@@ -144,7 +144,7 @@ func (w *walk) add(item *Item) {
 	} else {
 		w.index[id], w.items = len(w.items), append(w.items, item)
 	}
-	if id.file = nil; w.followed[id] {
+	if id.file = nil; !item.isEngines() || w.followed[id] {
 		return
 	}
 	if generated := append(w.generate(item), expand(item)...); len(generated) > 0 && w.mayFollow(id) {

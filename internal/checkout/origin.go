@@ -23,13 +23,11 @@ type origins struct {
 	remotes map[string][]string
 }
 
-func originsOf(found []files.Found) origins {
+func originsOf(engines []*Item) origins {
 	o := origins{sources: map[string][]string{}, remotes: map[string][]string{}}
-	for _, f := range found {
-		for _, doc := range f.Documents {
-			if ref := refOf(doc); ref.GroupKind() == gitops.GitRepository.GroupKind() {
-				o.sources[ref.Name] = append(o.sources[ref.Name], doc.Text("spec.url"))
-			}
+	for _, item := range engines {
+		if item.ref.GroupKind() == gitops.GitRepository.GroupKind() {
+			o.sources[item.ref.Name] = append(o.sources[item.ref.Name], item.Doc.Text("spec.url"))
 		}
 	}
 	return o

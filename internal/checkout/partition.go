@@ -221,7 +221,10 @@ func rivalsOf(entries []*entry) map[*entry][]*entry {
 	rivals, paired, claims := map[*entry][]*entry{}, map[[2]*entry]bool{}, map[claim][]claimant{}
 	for _, e := range entries {
 		for _, item := range e.alone.items {
-			key := claim{exclusiveRef(item), cmp.Or(FluxTarget(item.Doc.Under("spec")), ArgoTarget(item.Doc), item.Target), e.Argument}
+			key := claim{exclusiveRef(item), item.Target, e.Argument}
+			if item.isEngines() {
+				key.target = cmp.Or(FluxTarget(item.Doc.Under("spec")), ArgoTarget(item.Doc), item.Target)
+			}
 			if key.ref.Name == "" {
 				continue
 			}

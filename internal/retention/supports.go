@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -19,20 +20,17 @@ func IsCSIDriver(object *unstructured.Unstructured) bool {
 	})
 }
 
-// A Support names an object. It converts to a corbel.Ref, whose package imports this one.
-type Support = struct{ Group, Kind, Namespace, Name string }
-
 // Supports returns what a workload cannot run without: its configuration, its
 // account, and those of the objects that give the account its rights.
-func Supports(workload *unstructured.Unstructured, objects []*unstructured.Unstructured) []Support {
+func Supports(workload *unstructured.Unstructured, objects []*unstructured.Unstructured) []gvk.Name {
 	template, _ := podspec.Template(workload)
 	if template == nil {
 		return nil
 	}
-	account := Support{Kind: "ServiceAccount", Namespace: workload.GetNamespace(), Name: tree.As[string](template, "spec", "serviceAccountName")}
-	supports := []Support{account}
+	account := gvk.Name{Kind: "ServiceAccount", Namespace: workload.GetNamespace(), Name: tree.As[string](template, "spec", "serviceAccountName")}
+	supports := []gvk.Name{account}
 	for _, input := range podspec.Inputs(workload) {
-		supports = append(supports, Support{Kind: input.Kind, Namespace: account.Namespace, Name: input.Name})
+		supports = append(supports, gvk.Name{Kind: input.Kind, Namespace: account.Namespace, Name: input.Name})
 	}
 	for _, object := range objects {
 		if !slices.ContainsFunc(tree.As[[]any](object.Object, "subjects"), func(subject any) bool {
@@ -40,8 +38,8 @@ func Supports(workload *unstructured.Unstructured, objects []*unstructured.Unstr
 		}) {
 			continue
 		}
-		binding := Support{Group: object.GroupVersionKind().Group, Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
-		role := Support{Group: binding.Group, Kind: tree.As[string](object.Object, "roleRef", "kind"), Name: tree.As[string](object.Object, "roleRef", "name")}
+		binding := gvk.NameOf(object.Object)
+		role := gvk.Name{Group: binding.Group, Kind: tree.As[string](object.Object, "roleRef", "kind"), Name: tree.As[string](object.Object, "roleRef", "name")}
 		if role.Kind == "Role" {
 			role.Namespace = binding.Namespace
 		}
