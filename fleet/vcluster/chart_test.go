@@ -1,4 +1,4 @@
-//go:build upstream
+//go:build vcluster
 
 package vcluster_test
 
@@ -15,18 +15,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
-	"github.com/corbel-sdk/corbel/cni"
-	"github.com/corbel-sdk/corbel/cni/cilium"
 	"github.com/corbel-sdk/corbel/deploy"
 	"github.com/corbel-sdk/corbel/explain"
-	"github.com/corbel-sdk/corbel/fleet/vcluster"
 	"github.com/corbel-sdk/corbel/internal/apiserver"
 	"github.com/corbel-sdk/corbel/internal/blocktest"
 	"github.com/corbel-sdk/corbel/internal/charttest"
@@ -35,80 +31,18 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/upstream"
 	"github.com/corbel-sdk/corbel/manifest"
-	"github.com/corbel-sdk/corbel/need"
 )
 
-// realChart is from vCluster's Go module, as the reference folder has no templates.
+// realChart is in a checkout of loft-sh/vcluster at the tag of chartVersion, as the reference folder has no templates.
 func realChart(t *testing.T) corbel.Dir {
 	t.Helper()
-	dir, err := upstream.Dir(t.Context(), "github.com/loft-sh/vcluster@v"+chartVersion, "chart")
-	require.NoError(t, err)
-	return corbel.Dir(dir)
+	checkout := os.Getenv("CORBEL_VCLUSTER")
+	require.NotEmpty(t, checkout, "set CORBEL_VCLUSTER to a checkout of vCluster")
+	return corbel.Dir(filepath.Join(checkout, "chart"))
 }
-
-func TestTheModulesChartIsTheReference(t *testing.T) {
-	root := os.Getenv("CORBEL_SHARED")
-	require.NotEmpty(t, root, "set CORBEL_SHARED to the folder that holds upstream/")
-	for _, name := range []string{"values.yaml", "values.schema.json"} {
-		want, err := os.ReadFile(filepath.Join(root, "upstream", "vcluster", "charts", "vcluster", name))
-		require.NoError(t, err)
-		have, err := os.ReadFile(filepath.Join(string(realChart(t)), name))
-		require.NoError(t, err)
-		assert.True(t, slices.Equal(want, have), name)
-	}
-}
-
-// variety has every key that the block writes.
-func variety(t *testing.T) []corbel.Block {
-	t.Helper()
-	scale, stored := vcluster.Licence{Plan: vcluster.Scale, Secret: "key"}, vcluster.Closed{ControlPlaneEgress: database}
-	volume := vcluster.Volume{Class: "fast", Size: resource.MustParse("10Gi"), Delete: true}
-	source := realChart(t)
-	var blocks []corbel.Block
-	for _, one := range []vcluster.Tenant{
-		{
-			Name: "exposed", Kubernetes: "1.35.2", Store: vcluster.EmbeddedDatabase{Volume: volume}, PodSecurity: vcluster.Restricted,
-			Requests: corev1.ResourceList{"cpu": resource.MustParse("1")}, Limits: corev1.ResourceList{"memory": resource.MustParse("8Gi")},
-			Addresses:  vcluster.Addresses{Pods: cilium.Addresses{Ranges: corbel.MustPrefixes("10.20.0.0/20")}, LoadBalancers: corbel.MustPrefixes("10.10.20.64/28")},
-			Endpoint:   vcluster.Endpoint{Service: "LoadBalancer", Annotations: map[string]string{"a": "b"}, Names: []string{"10.10.20.64"}},
-			Kubeconfig: vcluster.Kubeconfig{Server: "https://a.example.com", Context: "a", Copies: []vcluster.KubeconfigCopy{{Secret: "flux", Context: "b"}}},
-			Isolation:  vcluster.Closed{Clients: []cni.Peer{cni.Anywhere{}}, Internet: true},
-			GatewayAPI: &vcluster.GatewayAPI{Gateways: true, TLSRoutes: true, BackendTLSPolicies: true, Imports: []vcluster.ImportedGateway{
-				{Namespace: "edge", Name: "public", Into: "shared", Hosts: []string{"*.a.example.com"}},
-			}},
-		},
-		{Name: "deployed", Store: vcluster.DeployedEtcd{Volume: volume}, Isolation: vcluster.ChartPolicy{Internet: true}, Values: corbel.Values{
-			"controlPlane": tree.Map{"statefulSet": tree.Map{"pods": tree.Map{"labels": tree.Map{"team": "a"}}}},
-			"policies":     tree.Map{"networkPolicy": tree.Map{"workload": tree.Map{"ingress": []any{tree.Map{"ports": []any{tree.Map{"port": 80}}}}}}},
-		}},
-		{Name: "embedded", Licence: scale, Store: vcluster.EmbeddedEtcd{Volume: volume}, Isolation: vcluster.ChartPolicy{}, Sync: vcluster.Sync{
-			ToHost: map[vcluster.TenantKind]bool{
-				vcluster.Pods: true, vcluster.Services: true, vcluster.Endpoints: false, vcluster.ConfigMaps: true, vcluster.Secrets: true, vcluster.PersistentVolumeClaims: false,
-				vcluster.Ingresses: true, vcluster.ServiceAccounts: true, vcluster.PodDisruptionBudgets: true, vcluster.NetworkPolicies: true,
-			},
-			FromHost: map[vcluster.HostKind]bool{vcluster.Nodes: true, vcluster.StorageClasses: true, vcluster.IngressClasses: true},
-			CustomResources: map[string]vcluster.Patches{"certificates.cert-manager.io": {
-				"spec.secretName": vcluster.Reference{APIVersion: "v1", Kind: "Secret"}, "spec.a": vcluster.LabelSelector{}, "spec.b": vcluster.Expression{ToHost: "value", FromHost: "value"},
-			}},
-		}},
-		{Name: "external", Store: vcluster.ExternalEtcd{Endpoint: "etcd.db:2379", Secret: "etcd"}, Isolation: stored},
-		{Name: "postgres", Licence: scale, Store: vcluster.ExternalDatabase{DataSource: "postgres://a@db.db:5432/a", PasswordSecret: "db"}, Isolation: stored},
-		{
-			Name: "connected", Licence: scale, Store: vcluster.ExternalDatabase{Connector: "db", Replicas: 1}, Isolation: vcluster.Open{},
-			Sync: vcluster.Sync{Namespaces: map[string]string{"team-*": "connected-*"}},
-		},
-	} {
-		one.Version, one.Source = chartVersion, source
-		blocks = append(blocks, one)
-	}
-	return blocks
-}
-
-// bare has Cilium and Gateway API from elsewhere, so that its bundle holds only the tenants.
-var bare = corbel.Cluster{Provided: []corbel.Need{need.CiliumPolicy{}, need.GatewayAPI{}, need.GatewayClass{Name: "cilium"}}}
 
 func TestTheModelKnowsTheChartsPods(t *testing.T) {
-	b := blocktest.Render(t, bare, variety(t)...)
+	b := blocktest.Render(t, bare, variety(realChart(t))...)
 	tenants := model.Of(rule.NewInput(b, rule.Context{}))
 	require.Len(t, tenants, 6)
 	for _, one := range tenants {
@@ -135,7 +69,7 @@ func TestTheModelKnowsTheChartsPods(t *testing.T) {
 
 func TestTheModelDecidesAsTheChartsPoliciesDo(t *testing.T) {
 	dns := corbel.YAML{Name: "dns", Text: "{apiVersion: v1, kind: Pod, metadata: {name: dns, namespace: kube-system, labels: {k8s-app: kube-dns}}}"}
-	modelled := blocktest.Render(t, hosts["Calico"], append(variety(t)[1:3], neighbours, dns)...)
+	modelled := blocktest.Render(t, hosts["Calico"], append(variety(realChart(t))[1:3], neighbours, dns)...)
 	rendered := *modelled
 	for _, release := range modelled.Releases {
 		if release.Chart == "vcluster" {
@@ -171,7 +105,7 @@ func TestTheModelDecidesAsTheChartsPoliciesDo(t *testing.T) {
 func TestEveryImageIsMirrored(t *testing.T) {
 	host := bare
 	host.Mirror = corbel.Mirror{Registry: "mirror.example.com/all", PullSecrets: []string{"pull"}}
-	release := blocktest.Render(t, host, variety(t)[1]).Releases[0]
+	release := blocktest.Render(t, host, variety(realChart(t))[1]).Releases[0]
 	assert.Equal(t, 2, charttest.Render(t, release).RequireMirrored(t, host.Mirror.Registry, "pull"))
 
 	// The control plane starts these two itself.
@@ -205,7 +139,7 @@ func TestARealServerTakesTheTenants(t *testing.T) {
 	_, err = deploy.Apply(t.Context(), config, crds, options)
 	require.NoError(t, err)
 
-	b := blocktest.Render(t, bare, variety(t)...)
+	b := blocktest.Render(t, bare, variety(realChart(t))...)
 	var writes []string
 	for _, write := range server.WritesDuring(t, func() { _, err = deploy.Apply(t.Context(), config, b, options) }) {
 		writes = append(writes, write.ObjectRef.Resource+" "+cmp.Or(write.ObjectRef.Name, write.ObjectRef.Namespace)) // A create has no name.
