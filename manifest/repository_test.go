@@ -403,6 +403,10 @@ func TestClustersAreToldApart(t *testing.T) {
 				"apps/on/a.yaml": configMap("a"), "apps/off/a.yaml": configMap("a") + "data: {old: old}"},
 			want: map[string]string{"repository": "a", "(rest)": "a"},
 		},
+		"a copy beside what was bootstrapped": {
+			files: files{"clusters/east/gotk/sync.yaml": fluxPath("flux-system", "./clusters/east/live", ""), "clusters/east/live/a.yaml": configMap("a"), "clusters/east/copy/b.yaml": configMap("b")},
+			want:  map[string]string{"east": "a", "(rest)": "b"},
+		},
 		"a file for each cluster": {
 			files: files{"boot/dev.yaml": fluxPath("root", "./one", ""), "boot/live.yaml": fluxPath("root", "./two", ""), "one/a.yaml": configMap("a"), "two/b.yaml": configMap("b")},
 			want:  map[string]string{"dev": "a", "live": "b"},

@@ -26,10 +26,13 @@ func (in *Input) restsOnUnknown(f Finding) bool {
 		return false
 	}
 	steps := tree.Split(f.At.Field)
-	value, _ := tree.Get(object.Object, steps...)
+	value, isSet := tree.Get(object.Object, steps...)
 	rests := isPlaceholder(value)
 	if !strings.HasPrefix(f.Rule, "schema/") {
 		return rests
+	}
+	if !isSet && in.Partial(f.At.Ref, f.At.Field) { // A patch that was not seen may supply it.
+		return true
 	}
 	// A schema's rule on several fields is reported at their parent, and names them.
 	message := strings.ToLower(f.Message)

@@ -20,13 +20,19 @@ type entry struct {
 	// alone is what it leads to by itself.
 	alone *walk
 	label string
-	// dormant entries are below a kustomization that an engine applies, which leaves them out.
+	// dormant entries are left out by the kustomization above them that an engine applies, or by the Flux of the cluster whose folder they are in.
 	dormant bool
 }
 
-// drives reports whether it leads to more through Flux or Argo CD, and bootstraps whether to itself.
-func (e *entry) drives() bool     { return len(e.alone.reached) > 0 }
-func (e *entry) bootstraps() bool { return e.alone.reached[e.Real] }
+// drives reports whether it leads to more through Flux or Argo CD.
+func (e *entry) drives() bool { return len(e.alone.reached) > 0 }
+
+// bootstraps reports whether it leads to itself, or has what starts Flux: the Kustomization that flux bootstrap makes, or an operator's instance.
+func (e *entry) bootstraps() bool {
+	return e.alone.reached[e.Real] || e.drives() && slices.ContainsFunc(e.alone.items, func(item *Item) bool {
+		return item.Followed && isFluxKustomization(item.ref) && item.ref.Name == bootstrapSource || item.ref.Kind == "FluxInstance" && item.AppliedBy.Name == ""
+	})
+}
 
 // findEngines sorts out the files that can lead to no other, which are most.
 func (c *Checkout) findEngines(found []files.Found) []*Item {
@@ -78,6 +84,13 @@ func (c *Checkout) entries(found []files.Found) []*entry {
 	for realPath := range reachedBy {
 		if kustomize.IsFile(c.files.Load(realPath)) {
 			applied[filepath.Dir(realPath)] = true
+		}
+	}
+	for _, e := range candidates {
+		for _, folder := range c.foldersOf(e) {
+			if e.alone != nil && e.bootstraps() && holdsClusters.MatchString(filepath.Base(filepath.Dir(folder))) {
+				applied[folder] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(candidates, func(e *entry) bool {
