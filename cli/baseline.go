@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -42,14 +41,6 @@ func (f *baselineFlags) open() (check.Baseline, error) {
 		return check.ParseBaseline(f.read, data)
 	}
 	return nil, nil
-}
-
-// within returns a file's path from a folder, with slashes, and whether it is inside that folder.
-func within(folder, file string) (relative string, inside bool) {
-	folder, errFolder := filepath.Abs(folder)
-	file, errFile := filepath.Abs(file)
-	relative, err := filepath.Rel(folder, file)
-	return filepath.ToSlash(relative), errors.Join(errFolder, errFile, err) == nil && filepath.IsLocal(relative)
 }
 
 func (s *session) writeBaseline(file string, report check.Report) (check.Baseline, error) {

@@ -34,7 +34,7 @@ func (s *session) render() *cobra.Command {
 		Use:   s.use("render", "PATH..."),
 		Short: "Write the bundle as YAML, which every command can read, or for a GitOps engine",
 		RunE: func(command *cobra.Command, paths []string) error {
-			if flags.out != "" && !slices.ContainsFunc(paths, func(path string) bool { return files.Within(path, flags.out) }) {
+			if flags.out != "" && !slices.ContainsFunc(paths, func(path string) bool { return files.Within(files.RealPath(path), files.RealPath(flags.out)) }) {
 				s.exclude = append(s.exclude, flags.out) // It has the last run's output.
 			}
 			in, err := s.loadAll(paths)

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -177,4 +178,12 @@ func isFile(name string) bool { return name != "" && name != "<stdin>" }
 func inWorkspace(file string) (relative string, inside bool) {
 	relative, inside = within(cmp.Or(os.Getenv("GITHUB_WORKSPACE"), "."), file)
 	return relative, inside && isFile(file)
+}
+
+// within returns a file's path from a folder, with slashes, and whether it is inside that folder.
+func within(folder, file string) (relative string, inside bool) {
+	folder, errFolder := filepath.Abs(folder)
+	file, errFile := filepath.Abs(file)
+	relative, err := filepath.Rel(folder, file)
+	return filepath.ToSlash(relative), errors.Join(errFolder, errFile, err) == nil && filepath.IsLocal(relative)
 }

@@ -91,9 +91,10 @@ func Read(paths, exclude []string, stdin io.Reader) (*Checkout, error) {
 	found, c.PassedOver = c.files.Find(paths, stdin)
 	for _, path := range exclude {
 		realPath := files.RealPath(path)
-		found = slices.DeleteFunc(found, func(f files.Found) bool { return within(f.Real, realPath) })
+		found = slices.DeleteFunc(found, func(f files.Found) bool { return files.Within(f.Real, realPath) })
 	}
-	c.origins = originsOf(c.findEngines(found))
+	c.findEngines(found)
+	c.origins = originsOf(c.engines)
 
 	var errs []error
 	for _, group := range c.partition(c.entries(found)) {
@@ -157,7 +158,7 @@ func (c *Checkout) Load(dir, reference string) *files.File {
 const mostAbove = 4
 
 // Resolve finds what an item names from the repository's root. It returns "" if that is not
-// here, as when it is in another repository. The root is the nearest folder above the item that has it.
+// here, as when it is in another repository. The root is the first of [Checkout.rootsAbove] that has it.
 func (c *Checkout) Resolve(item *Item, reference string) string {
 	reference = filepath.Clean(strings.TrimLeft(filepath.FromSlash(reference), `/`))
 	if item.File == nil || item.File.Real == "-" || !filepath.IsLocal(reference) {
@@ -183,7 +184,7 @@ func (c *Checkout) Resolve(item *Item, reference string) string {
 	return ""
 }
 
-// rootsAbove returns the folders that may be the repository's root, likeliest first.
+// rootsAbove returns the folders that may be the repository's root: from the given one down to dir, then upwards.
 func (c *Checkout) rootsAbove(dir string) []string {
 	checkout := files.Checkout(dir)
 	var inside, above []string
@@ -205,10 +206,5 @@ func (c *Checkout) rootsAbove(dir string) []string {
 }
 
 func (c *Checkout) isGiven(realPath string) bool {
-	return slices.ContainsFunc(c.paths, func(path string) bool { return within(realPath, files.RealPath(path)) })
-}
-
-func within(path, dir string) bool {
-	rest, has := strings.CutPrefix(path, dir)
-	return has && (rest == "" || rest[0] == filepath.Separator || strings.HasSuffix(dir, string(filepath.Separator)))
+	return slices.ContainsFunc(c.paths, func(path string) bool { return files.Within(realPath, files.RealPath(path)) })
 }

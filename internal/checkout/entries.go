@@ -35,7 +35,7 @@ func (e *entry) bootstraps() bool {
 }
 
 // findEngines sorts out the files that can lead to no other, which are most.
-func (c *Checkout) findEngines(found []files.Found) []*Item {
+func (c *Checkout) findEngines(found []files.Found) {
 	items := make([][]*Item, len(found))
 	parallel.Each(len(found), func(i int) {
 		for _, doc := range found[i].Documents {
@@ -49,7 +49,6 @@ func (c *Checkout) findEngines(found []files.Found) []*Item {
 			c.plain[f.File] = items[i]
 		}
 	}
-	return c.engines
 }
 
 func (i *Item) isEngines() bool {
@@ -87,8 +86,11 @@ func (c *Checkout) entries(found []files.Found) []*entry {
 		}
 	}
 	for _, e := range candidates {
+		if e.alone == nil || !e.bootstraps() {
+			continue
+		}
 		for _, folder := range c.foldersOf(e) {
-			if e.alone != nil && e.bootstraps() && holdsClusters.MatchString(filepath.Base(filepath.Dir(folder))) {
+			if holdsClusters.MatchString(filepath.Base(filepath.Dir(folder))) {
 				applied[folder] = true
 			}
 		}

@@ -126,7 +126,7 @@ func Join(dir, reference string) (string, error) {
 		return "", errors.New("the path is absolute; write it from this folder")
 	}
 	if root := Checkout(dir); root != "" {
-		if inside, err := filepath.Rel(root, RealPath(path)); err != nil || !filepath.IsLocal(inside) {
+		if !Within(RealPath(path), root) {
 			return "", errors.New("the path leads out of the repository; correct it")
 		}
 	}

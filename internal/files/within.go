@@ -1,9 +1,12 @@
 package files
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"strings"
+)
 
-// Within reports whether a path is a folder, or is inside it.
+// Within reports whether a path is a folder, or is inside it. Both are as [RealPath] gives them.
 func Within(path, dir string) bool {
-	inside, err := filepath.Rel(RealPath(dir), RealPath(path))
-	return err == nil && filepath.IsLocal(inside)
+	rest, has := strings.CutPrefix(path, dir)
+	return has && (rest == "" || rest[0] == filepath.Separator || strings.HasSuffix(dir, string(filepath.Separator)))
 }
