@@ -119,7 +119,8 @@ func (s *Scope) adaptField(content tree.Map, a Adaptation, earlier []Adaptation)
 	case isSet && rival >= 0:
 		return a.clash(earlier[rival].By+" needs", current)
 	case isSet:
-		return a.clash(s.block+" sets", current)
+		return fmt.Errorf("%s sets %s, but %s needs %s (%s); leave unset the field or the value that sets it, and it is derived",
+			s.block, a.show(current), a.By, a.show(a.Value), a.Why)
 	case s.External():
 		return s.record(a)
 	}

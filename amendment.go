@@ -23,7 +23,7 @@ type Amendment struct {
 	// Of is the object. It must exist.
 	Of               Ref               `json:"of"`
 	MinimumImage     *MinimumImage     `json:"minimumImage,omitempty"`
-	MulticlusterZone *MulticlusterZone `json:"multiclusterZone,omitempty"`
+	MultiClusterZone *MultiClusterZone `json:"multiclusterZone,omitempty"`
 	ConfigValues     *ConfigValues     `json:"configValues,omitempty"`
 	// Origin is filled in by whatever makes the bundle.
 	Origin Origin `json:"-"`
@@ -40,8 +40,8 @@ type MinimumImage struct {
 	Image string `json:"image,omitempty"`
 }
 
-// MulticlusterZone has the kubernetes plugin of a Corefile answer for ServiceImports.
-type MulticlusterZone struct {
+// MultiClusterZone has the kubernetes plugin of a Corefile answer for ServiceImports.
+type MultiClusterZone struct {
 	// Key is the Corefile's, in a ConfigMap. It is required.
 	Key string `json:"key"`
 	// Zone is a domain, such as "clusterset.local". It is required.
@@ -64,8 +64,8 @@ func (a Amendment) Ref() Ref {
 	if a.MinimumImage != nil {
 		parts = append(parts, a.MinimumImage.Container)
 	}
-	if a.MulticlusterZone != nil {
-		parts = append(parts, a.MulticlusterZone.Zone)
+	if a.MultiClusterZone != nil {
+		parts = append(parts, a.MultiClusterZone.Zone)
 	}
 	if a.ConfigValues != nil {
 		parts = append(parts, a.ConfigValues.Key)
@@ -75,9 +75,9 @@ func (a Amendment) Ref() Ref {
 
 // Validate reports what is wrong with its fields.
 func (a Amendment) Validate() error {
-	changes := []bool{a.MinimumImage != nil, a.MulticlusterZone != nil, a.ConfigValues != nil}
+	changes := []bool{a.MinimumImage != nil, a.MultiClusterZone != nil, a.ConfigValues != nil}
 	if len(slices.DeleteFunc(changes, func(isSet bool) bool { return !isSet })) != 1 {
-		return errors.New("an amendment makes one change; set one of MinimumImage, MulticlusterZone and ConfigValues")
+		return errors.New("an amendment makes one change; set one of MinimumImage, MultiClusterZone and ConfigValues")
 	}
 	var errs valid.Errors
 	at := field.NewPath("Of")
@@ -88,7 +88,7 @@ func (a Amendment) Validate() error {
 		errs.Label(at.Child("Container"), image.Container)
 		errs.Version(at.Child("Version"), image.Version, "1.12.2")
 	}
-	if zone, at := a.MulticlusterZone, field.NewPath("MulticlusterZone"); zone != nil {
+	if zone, at := a.MultiClusterZone, field.NewPath("MultiClusterZone"); zone != nil {
 		errs.Text(at.Child("Key"), zone.Key, `name the Corefile's key, such as "Corefile"`)
 		errs.OneHost(at.Child("Zone"), zone.Zone)
 	}

@@ -1,15 +1,9 @@
 package corbel
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"reflect"
-	"slices"
-	"strings"
 
-	"k8s.io/utils/dump"
-
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -18,6 +12,9 @@ import (
 // In messages and in the bundle a block goes by its type and its Namespace and
 // Name fields, as in "gateway.HTTPRoute shop/web". A block with a String
 // method goes by that instead.
+//
+// A block that is made of others names them with [Declaration.Include]. Calling
+// their Render methods would lose what they need and provide.
 type Block interface {
 	// Render adds the block's objects and releases to the scope. It must give
 	// the same result every time. To report several mistakes, return them
@@ -33,6 +30,15 @@ type Declarer interface {
 	Declare(*Declaration)
 }
 
+// Blocks is several blocks as one, as a function that describes a tenant may return.
+// Each joins the cluster as if it were listed there.
+type Blocks []Block
+
+// Render is never called by a cluster, and fails.
+func (Blocks) Render(*Scope) error {
+	return errors.New("renders a corbel.Blocks, whose needs would be lost; give it to Declaration.Include in a Declare method")
+}
+
 // External describes a block that something else installs, such as Flux or a
 // cloud's add-on. It adds nothing to install. Other blocks adapt to it as
 // usual, and the checker sees it under [Bundle.Existing].
@@ -42,8 +48,10 @@ type Declarer interface {
 type External struct {
 	// Block states what is installed. Values that it leaves out are unknown.
 	Block Block
-	// Owner names what installs it, for messages.
-	Owner string
+	// ManagedBy names what installs it, for messages.
+	ManagedBy string
+
+	_ grow.Room
 }
 
 // Render renders the wrapped block as existing.
@@ -72,93 +80,4 @@ func renderWrapped(block Block, s *Scope) error {
 		return errors.New("wraps a nil block; remove it")
 	}
 	return block.Render(s)
-}
-
-// A member is a block as it takes part in one render.
-type member struct {
-	block         Block
-	name          string
-	externalOwner string
-	extra         []WithNeeds
-	declared      Declaration
-	// impliedBy is set if the block was added to meet another's requirement.
-	impliedBy *Cause
-}
-
-func unwrap(block Block) *member {
-	m := &member{block: block}
-	for !valid.IsNil(m.block) {
-		switch wrapper := m.block.(type) {
-		case *External:
-			m.block = *wrapper
-		case *WithNeeds:
-			m.block = *wrapper
-		case External:
-			m.block, m.externalOwner = wrapper.Block, cmp.Or(wrapper.Owner, "its owner")
-		case WithNeeds:
-			m.block, m.extra = wrapper.Block, append(m.extra, wrapper)
-		default:
-			m.name = nameOf(m.block)
-			return m
-		}
-	}
-	return m
-}
-
-func nameOf(block Block) string {
-	if named, ok := block.(fmt.Stringer); ok && named.String() != "" {
-		return named.String()
-	}
-	value := reflect.Indirect(reflect.ValueOf(block))
-	name := textField(value, "Name")
-	if name == "" {
-		return value.Type().String()
-	}
-	return value.Type().String() + " " + strings.TrimPrefix(textField(value, "Namespace")+"/"+name, "/")
-}
-
-func textField(value reflect.Value, name string) string {
-	if value.Kind() != reflect.Struct {
-		return ""
-	}
-	field, found := value.Type().FieldByName(name)
-	if !found || field.Type.Kind() != reflect.String {
-		return ""
-	}
-	text, err := value.FieldByIndexErr(field.Index)
-	if err != nil {
-		return ""
-	}
-	return text.String()
-}
-
-// enlist puts blocks in an order that does not depend on how they were listed.
-func enlist(blocks []Block) []*member {
-	var members []*member
-	for _, block := range blocks {
-		if m := unwrap(block); !valid.IsNil(m.block) {
-			members = append(members, m)
-		}
-	}
-	slices.SortStableFunc(members, func(a, b *member) int {
-		if byName := cmp.Compare(a.name, b.name); byName != 0 {
-			return byName
-		}
-		return cmp.Compare(a.fingerprint(), b.fingerprint())
-	})
-	return slices.CompactFunc(members, func(a, b *member) bool { return reflect.DeepEqual(a, b) })
-}
-
-func (m *member) fingerprint() string {
-	return m.externalOwner + dump.ForHash(m.block) + dump.ForHash(m.extra)
-}
-
-// A namer counts the uses of each name, to give every block one of its own.
-type namer map[string]int
-
-func (n namer) unique(name string) string {
-	if n[name]++; n[name] > 1 {
-		return n.unique(fmt.Sprintf("%s #%d", name, n[name]))
-	}
-	return name
 }

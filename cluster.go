@@ -58,7 +58,7 @@ func (c Cluster) validate() error {
 		}
 	}
 	for i, block := range c.Blocks {
-		if valid.IsNil(unwrap(block).block) {
+		if _, isGroup := unwrap(block).block.(Blocks); !isGroup && valid.IsNil(unwrap(block).block) {
 			errs.Required(field.NewPath("Blocks").Index(i), "remove the nil block")
 		}
 	}

@@ -1,14 +1,10 @@
 package corbel
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/corbel-sdk/corbel/internal/graph"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -21,6 +17,8 @@ type market struct {
 	names   namer
 	demands map[reflect.Type][]Declared[Need]
 	offers  map[reflect.Type][]Declared[Need]
+	// tooDeep ends the gathering, which would not end by itself.
+	tooDeep bool
 }
 
 func (c Cluster) declare(problems *Problems) *market {
@@ -35,13 +33,40 @@ func (c Cluster) declare(problems *Problems) *market {
 			post(m.offers, need, providedByCluster)
 		}
 	}
-	for _, block := range enlist(c.Blocks) {
-		m.admit(m.ask(block), problems)
-	}
-	for block := m.bestFallback(); block != nil; block = m.bestFallback() {
+	listed, err := flatten(c.Blocks, &member{}, 0)
+	problems.add(clusterName, err)
+	for _, block := range enlist(m.gather(listed, 0, problems)) {
 		m.admit(block, problems)
 	}
+	for block := m.bestFallback(); block != nil; block = m.bestFallback() {
+		for _, part := range enlist(m.gather([]*member{block}, 0, problems)) {
+			part.impliedBy = block.impliedBy
+			m.admit(part, problems)
+		}
+	}
 	return m
+}
+
+// gather asks each block, and returns them with all that they include.
+func (m *market) gather(blocks []*member, depth int, problems *Problems) (all []*member) {
+	for _, block := range blocks {
+		if _, declares := block.block.(Declarer); !declares && reflect.PointerTo(reflect.TypeOf(block.block)).Implements(reflect.TypeFor[Declarer]()) {
+			problems.add(block.name, errors.New("has a Declare method that only a pointer to it has; list it with &, or give the method a value receiver"))
+		}
+		if m.tooDeep = m.tooDeep && depth > 0; m.tooDeep {
+			return nil
+		}
+		var err error
+		block.parts, err = flatten(m.ask(block).declared.includes, &member{externalOwner: block.externalOwner}, depth+1)
+		m.tooDeep = err != nil && depth >= deepest
+		problems.add(block.name, err)
+		inner := m.gather(block.parts, depth+1, problems)
+		if m.tooDeep {
+			block.parts, inner = nil, nil
+		}
+		all = append(append(all, block), inner...)
+	}
+	return all
 }
 
 func post(board map[reflect.Type][]Declared[Need], need Need, by string) {
@@ -50,7 +75,7 @@ func post(board map[reflect.Type][]Declared[Need], need Need, by string) {
 
 // ask fills in a block's declaration.
 func (m *market) ask(block *member) *member {
-	block.declared.facts, block.declared.external = m.facts, block.externalOwner != ""
+	block.declared = Declaration{facts: m.facts, external: block.externalOwner != ""}
 	if declarer, ok := block.block.(Declarer); ok {
 		declarer.Declare(&block.declared)
 	}
@@ -114,73 +139,4 @@ func (m *market) bestFallback() *member {
 		}
 	}
 	return best
-}
-
-// match pairs each demand with its providers, and returns the order that follows.
-func (m *market) match(problems *Problems) []Edge {
-	installed := map[string]bool{}
-	for _, block := range m.members {
-		installed[block.name] = block.externalOwner == ""
-	}
-	var required, wanted []Edge
-	for _, block := range m.members {
-		for _, d := range block.declared.demands {
-			providers := m.providers(d.need)
-			if d.required && len(providers) == 0 {
-				problems.add(block.name, m.unmet(d.need))
-			}
-			for _, provider := range providers {
-				if provider == block.name || !installed[provider] || !installed[block.name] {
-					continue
-				}
-				edge := Edge{First: BlockRef(provider), Then: BlockRef(block.name), Why: "needs " + d.need.Need()}
-				if d.required {
-					required = append(required, edge)
-				} else {
-					wanted = append(wanted, edge)
-				}
-			}
-		}
-	}
-	return withoutCycles(required, wanted, problems)
-}
-
-func (m *market) providers(need Need) []string {
-	var names []string
-	for _, offer := range m.offers[reflect.TypeOf(need)] {
-		if meets(offer.Need, need) {
-			names = append(names, offer.By)
-		}
-	}
-	return names
-}
-
-func (m *market) unmet(need Need) error {
-	var others []string
-	for _, offer := range m.offers[reflect.TypeOf(need)] {
-		others = append(others, fmt.Sprintf("%s provides %s", offer.By, offer.Need.Need()))
-	}
-	return fmt.Errorf("needs %s, but %s; add a block that provides it, or list a %T in Cluster.Provided if the cluster has it already",
-		need.Need(), cmp.Or(strings.Join(others, " and "), "nothing provides that"), need)
-}
-
-// withoutCycles keeps one edge for each pair of blocks. A want gives way where
-// it would close a cycle; a requirement cannot.
-func withoutCycles(required, wanted []Edge, problems *Problems) []Edge {
-	var order graph.Graph[string]
-	var edges []Edge
-	for i, edge := range slices.Concat(required, wanted) {
-		first, then := edge.First.Name, edge.Then.Name
-		if order.Has(first, then) {
-			continue
-		}
-		switch cycle := order.Add(first, then); {
-		case cycle == nil:
-			edges = append(edges, edge)
-		case i < len(required):
-			problems.add(then, fmt.Errorf("%s from %s, which cannot be installed first (%s); turn one of the requirements into a Want",
-				edge.Why, first, strings.Join(cycle, " before ")))
-		}
-	}
-	return edges
 }

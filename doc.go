@@ -30,8 +30,20 @@
 // "why is this set?". An adaptation never overrides what you wrote. If the two
 // clash, Render fails and names both blocks.
 //
-// A block of your own is written exactly as the built-in ones are: see the
-// example of [Declarer].
+// A block of your own is written exactly as the built-in ones are. This one
+// requires a need, and derives a value from whichever block meets it:
+//
+//	func (Shop) Declare(d *corbel.Declaration) { d.Require(need.GatewayClass{}) }
+//
+//	func (shop Shop) Render(s *corbel.Scope) error {
+//		var adaptations []corbel.Adaptation
+//		for _, class := range corbel.Offers[need.GatewayClass](s) {
+//			adaptations = append(adaptations, corbel.Default("gateway.class", class.Need.Name, class.Because("it is installed")))
+//		}
+//		return s.AddRelease(shop.Release, adaptations...)
+//	}
+//
+// [Blocks] groups several, and [Declaration.Include] makes a block out of others.
 //
 // # Ways out
 //

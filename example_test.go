@@ -64,7 +64,7 @@ func ExampleEdit() {
 // Flux installs Cilium here, so Render says what has to change there.
 func ExampleExternal() {
 	_, err := corbel.Cluster{Name: "demo", Blocks: []corbel.Block{
-		corbel.External{Owner: "Flux", Block: cilium.Install{Version: "1.20.5", Values: corbel.Values{"cni": corbel.Values{"exclusive": false}}}},
+		corbel.External{ManagedBy: "Flux", Block: cilium.Install{Version: "1.20.5", Values: corbel.Values{"cni": corbel.Values{"exclusive": false}}}},
 		istio.Ambient{Version: "1.31.0"},
 	}}.Render()
 	if problem, ok := errors.AsType[corbel.Problem](err); ok {

@@ -24,7 +24,7 @@ func TestExternalBlockInstallsNothing(t *testing.T) {
 			s.AddRelease(release(corbel.Values{"a": 1}), corbel.Derive("a", 1, meshCause), corbel.Default("b", 2, meshCause)),
 			crds("", "1.0.0").Render(s), nodeFile("", 0, "").Render(s))
 	})
-	c := clusterOf(corbel.External{Block: everything, Owner: "Flux"})
+	c := clusterOf(corbel.External{Block: everything, ManagedBy: "Flux"})
 	c.Mirror.Registry = "r.example.com"
 	b := render(t, c)
 
@@ -43,7 +43,7 @@ func TestExternalBlockInstallsNothing(t *testing.T) {
 
 func TestExternalBlockReportsWhatItsOwnerMustSet(t *testing.T) {
 	db := installing("db", nil, corbel.Derive("a", 1, meshCause), corbel.Computed("b", 2, meshCause), corbel.Computed("c", 3, corbel.Cause{By: "Cluster.Network"}))
-	c := clusterOf(corbel.External{Block: db, Owner: "Flux"})
+	c := clusterOf(corbel.External{Block: db, ManagedBy: "Flux"})
 	assert.Equal(t, []string{"db|a", "db|b"}, placesOf(t, c))
 	assert.ErrorContains(t, problemsOf(t, c), "mesh needs 1 here (it has to), and this block is external; have Flux set it")
 }

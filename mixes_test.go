@@ -82,7 +82,7 @@ func mixedGateways() map[string][]corbel.Block {
 		"Traefik":    serving("traefik", traefik.Install{Version: "41.3.0"}),
 		"Istio's":    serving("istio", istio.GatewayClass{}),
 		"Cilium's":   serving("cilium"),
-		"ALB":        serving(aws.ALB, aws.Balancers{Version: "3.5.0"}),
+		"ALB":        serving(aws.ALBClass, aws.LoadBalancerController{Version: "3.5.0"}),
 	}
 }
 

@@ -19,6 +19,13 @@ type Matcher interface {
 	MetBy(offer Need) bool
 }
 
+// A Hinter is a need that can say what provides it, for the error when nothing does.
+type Hinter interface {
+	Need
+	// Hint names blocks in words that follow "add", such as "a cilium.Install". It may be empty.
+	Hint() string
+}
+
 func meets(offer, need Need) bool {
 	if matcher, ok := need.(Matcher); ok {
 		return reflect.TypeOf(offer) == reflect.TypeOf(need) && matcher.MetBy(offer)
@@ -33,6 +40,7 @@ type Declaration struct {
 	external bool
 	demands  []demand
 	offers   []Need
+	includes []Block
 }
 
 type demand struct {
@@ -70,6 +78,12 @@ func (d *Declaration) Provide(need Need) {
 	d.offers = append(d.offers, need)
 }
 
+// Include has more blocks join the cluster, each with its own needs and offers. Where their
+// own needs allow, they are installed after what this block needs, and before what needs it.
+func (d *Declaration) Include(blocks ...Block) {
+	d.includes = append(d.includes, blocks...)
+}
+
 // Declared is a need together with who declared it.
 type Declared[N Need] struct {
 	Need N
@@ -80,10 +94,12 @@ type Declared[N Need] struct {
 // Because returns the cause of a value that answers this declaration.
 func (d Declared[N]) Because(why string) Cause { return Cause{By: d.By, Why: why} }
 
-// Demands returns the needs of type N that other blocks require or want.
+// Demands returns the needs of type N that other blocks require or want, whether or not
+// this block meets them. They are in the order of the blocks' names, with fallbacks last.
 func Demands[N Need](s *Scope) []Declared[N] { return declaredAs[N](s.market.demands, s.block) }
 
-// Offers returns the needs of type N that other blocks or the cluster provide.
+// Offers returns the needs of type N that the cluster and then other blocks provide,
+// whether or not they meet a need of this block's.
 func Offers[N Need](s *Scope) []Declared[N] { return declaredAs[N](s.market.offers, s.block) }
 
 func declaredAs[N Need](byType map[reflect.Type][]Declared[Need], except string) []Declared[N] {

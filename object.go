@@ -14,7 +14,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
-// ErrNotFound is wrapped by [Get] when the bundle has no such object.
+// ErrNotFound is wrapped by [Get] and [Bundle.Release] when the bundle has no such thing.
 var ErrNotFound = errors.New("not in the bundle")
 
 // An Object is a Kubernetes object in a bundle.

@@ -28,15 +28,26 @@ func Edit[T runtime.Object](name string, edit func(T)) Patch {
 	if edit == nil {
 		return Patch{}
 	}
+	return TryEdit(name, func(object T) error {
+		edit(object)
+		return nil
+	})
+}
+
+// TryEdit is [Edit] for an edit that can fail. Its error is one of Render's problems.
+func TryEdit[T runtime.Object](name string, edit func(T) error) Patch {
+	if edit == nil {
+		return Patch{}
+	}
 	return Patch{kind: kindOf[T](), name: name, matches: isA[T](), edit: func(object Object) (tree.Map, error) {
 		typed, err := decode[T](object)
 		if err != nil {
 			return nil, err
 		}
 		before, errBefore := encode(typed)
-		edit(typed)
+		errEdit := edit(typed)
 		after, errAfter := encode(typed)
-		if err := errors.Join(errBefore, errAfter); err != nil {
+		if err := errors.Join(errBefore, errEdit, errAfter); err != nil {
 			return nil, err
 		}
 		if (Object{Unstructured: after}).Ref() != object.Ref() {

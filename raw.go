@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/yamldoc"
 )
 
@@ -30,6 +31,8 @@ type YAML struct {
 	Name string
 	// Text holds any number of documents.
 	Text string
+
+	_ grow.Room
 }
 
 // Render adds every object in the text.

@@ -1,6 +1,9 @@
 package corbel
 
 import (
+	"cmp"
+	"fmt"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -12,7 +15,8 @@ const releaseKind = "Release"
 // Values are a chart's Helm values. A nil value removes the chart's default.
 type Values map[string]any
 
-// Get returns the value at a path, such as "cni.exclusive".
+// Get returns the value at a path, such as "cni.exclusive". It knows no default of the chart's. In a bundle,
+// a value is a bool, string, int64, float64, []any or map[string]any, whatever type it was written as.
 func (v Values) Get(path Path) (value any, found bool) {
 	return tree.Get(tree.Map(v), tree.Split(path)...)
 }
@@ -36,6 +40,16 @@ type Release struct {
 	NeedsRestart []Ref
 	// Origin is filled in by whatever makes the bundle.
 	Origin Origin
+}
+
+// Release returns one of the bundle's releases, named "namespace/name". Its error wraps [ErrNotFound].
+func (b *Bundle) Release(name string) (Release, error) {
+	for _, release := range cmp.Or(b, &Bundle{}).Releases {
+		if release.Ref().qualifiedName() == name {
+			return release, nil
+		}
+	}
+	return Release{}, fmt.Errorf("%s %s: %w", releaseKind, name, ErrNotFound)
 }
 
 // Ref names the release.

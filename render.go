@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/redact"
 	"github.com/corbel-sdk/corbel/internal/retention"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -52,35 +48,6 @@ func (c Cluster) Render() (*Bundle, error) {
 		return nil, problems.tidy()
 	}
 	return out.finish(), nil
-}
-
-// addNamespaces creates the namespaces that are used and that nothing defines.
-func (o *output) addNamespaces(problems *Problems) {
-	defined := map[string]bool{"": true, "default": true, "kube-system": true, "kube-public": true, "kube-node-lease": true}
-	for _, object := range slices.Concat(o.Objects, o.Existing.Objects) {
-		if ref := object.Ref(); ref.GroupKind() == gvk.Namespace {
-			defined[ref.Name] = true
-		}
-	}
-	for _, item := range o.installed() {
-		if defined[item.ref.Namespace] {
-			continue
-		}
-		defined[item.ref.Namespace] = true
-		s := Scope{block: item.block(), out: o}
-		problems.add(s.block, s.Add(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: item.ref.Namespace}},
-			Computed("", nil, Cause{Why: item.ref.String() + " is in it, and no block defines it"})))
-	}
-}
-
-func (o *output) confine(problems *Problems) {
-	for _, item := range o.installed() {
-		if o.Namespace != "" && item.ref.Namespace != o.Namespace && item.ref != (Manifest{Name: item.ref.Name}).Ref() {
-			problems.add(item.block(), fmt.Errorf(
-				"%s is outside %q, to which Cluster.Namespace confines the bundle; move it there, or to the platform's bundle",
-				item.ref, o.Namespace))
-		}
-	}
 }
 
 // checkRefs catches a block that orders, retains or fills in what is not there.

@@ -19,7 +19,9 @@ import (
 const baselineKind = "Baseline"
 
 // A Baseline lists the findings that are tolerated for now, so that only new ones fail a check.
-type Baseline []BaselineEntry
+type Baseline struct {
+	Entries []BaselineEntry
+}
 
 // A BaselineEntry stands for like findings at one field. It has no file, line or
 // message: those change while the fault stays, and a message may quote a value.
@@ -37,7 +39,7 @@ type BaselineEntry struct {
 
 type storedBaseline struct {
 	format.Header
-	Findings Baseline `json:"findings"`
+	Findings []BaselineEntry `json:"findings"`
 }
 
 func entryOf(f Finding) BaselineEntry {
@@ -62,7 +64,7 @@ func NewBaseline(report Report) Baseline {
 			counts[entryOf(f)]++
 		}
 	}
-	baseline := slices.AppendSeq(Baseline{}, maps.Keys(counts))
+	baseline := slices.AppendSeq([]BaselineEntry{}, maps.Keys(counts))
 	for i, entry := range baseline {
 		baseline[i].Count = counts[entry]
 	}
@@ -70,13 +72,13 @@ func NewBaseline(report Report) Baseline {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name),
 			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Severity, b.Severity))
 	})
-	return baseline
+	return Baseline{baseline}
 }
 
 // Apply returns the report with the tolerated findings among the silenced, and
 // with the entries that no finding needs as stale. Apply it after [Merge].
 func (b Baseline) Apply(report Report) Report {
-	left, alike := slices.Clone(b), map[BaselineEntry][]int{}
+	left, alike := slices.Clone(b.Entries), map[BaselineEntry][]int{}
 	for i, entry := range left {
 		alike[entry.loosely()] = append(alike[entry.loosely()], i)
 	}
@@ -109,7 +111,7 @@ func (b Baseline) Apply(report Report) Report {
 
 // Encode returns the baseline as a YAML file. The same findings always give the same bytes.
 func (b Baseline) Encode() ([]byte, error) {
-	document, err := tree.MapFrom(storedBaseline{format.New(baselineKind), append(Baseline{}, b...)})
+	document, err := tree.MapFrom(storedBaseline{format.New(baselineKind), append([]BaselineEntry{}, b.Entries...)})
 	if err != nil {
 		return nil, err
 	}
@@ -122,15 +124,15 @@ func (b Baseline) Encode() ([]byte, error) {
 func ParseBaseline(name string, data []byte) (Baseline, error) {
 	documents, err := yamldoc.Parse(name, data)
 	if err != nil {
-		return nil, err
+		return Baseline{}, err
 	}
 	if len(documents) != 1 {
-		return nil, fmt.Errorf("%s: it has %d documents, and a baseline is one; write it again", name, len(documents))
+		return Baseline{}, fmt.Errorf("%s: it has %d documents, and a baseline is one; write it again", name, len(documents))
 	}
 	document := documents[0]
 	for _, entry := range document.At("findings").Items() {
 		if count, isText := entry.At("count").Value.(string); isText {
-			return nil, entry.Errorf("count", "the count %q is text; write a number, with no quotes", count)
+			return Baseline{}, entry.Errorf("count", "the count %q is text; write a number, with no quotes", count)
 		}
 	}
 	var stored storedBaseline
@@ -139,7 +141,7 @@ func ParseBaseline(name string, data []byte) (Baseline, error) {
 		if field, ok := errors.AsType[*format.FieldError](err); ok {
 			path = field.Path
 		}
-		return nil, document.Errorf(path, "%v", err)
+		return Baseline{}, document.Errorf(path, "%v", err)
 	}
 	var errs []error
 	for i, entry := range stored.Findings {
@@ -148,7 +150,7 @@ func ParseBaseline(name string, data []byte) (Baseline, error) {
 		}
 	}
 	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+		return Baseline{}, errors.Join(errs...)
 	}
-	return stored.Findings, nil
+	return Baseline{stored.Findings}, nil
 }

@@ -35,7 +35,7 @@ func sampleBaseline(t *testing.T) check.Baseline {
 func TestTheFirstBaselineFormatStillOpens(t *testing.T) {
 	made := check.NewBaseline(checkPorts(t, soundPort, faultyPort))
 	assert.Equal(t, sampleBaseline(t), made)
-	for _, baseline := range []check.Baseline{made, {}} {
+	for _, baseline := range []check.Baseline{made, check.NewBaseline(check.Report{})} {
 		data, err := baseline.Encode()
 		require.NoError(t, err)
 		again, err := check.ParseBaseline("written", data)
@@ -72,7 +72,7 @@ func TestABaselineToleratesOnlyWhatItLists(t *testing.T) {
 
 func TestAFindingThatGetsWorseLeavesTheBaseline(t *testing.T) {
 	baseline := sampleBaseline(t)
-	baseline[0].Severity = check.Warning
+	baseline.Entries[0].Severity = check.Warning
 	assert.Len(t, baseline.Apply(checkPorts(t, soundPort, faultyPort)).Findings, 1)
 }
 

@@ -49,8 +49,10 @@ func Rules() []Rule {
 
 // Options adjust a run. The zero value runs every built-in rule.
 type Options struct {
-	// Rules are the rules to run. Nil means Rules(); append to that to add your own.
+	// Rules are your own, which run beside the built-in ones.
 	Rules []Rule
+	// NoBuiltIn runs only Rules, which may then be a choice of the built-in ones.
+	NoBuiltIn bool
 	// CRDs supply schemas, besides the CRDs in the bundle. Other objects are ignored.
 	CRDs []corbel.Object
 	// Complete says that the bundle is the whole cluster, so that a reference to
@@ -92,7 +94,7 @@ type Report struct {
 	// Broken are the IDs of your own rules that are malformed or panicked. An error among the findings says how.
 	Broken []string `json:"broken,omitempty"`
 	// Stale is what a baseline tolerates and is no longer found. [Baseline.Apply] fills it in.
-	Stale Baseline `json:"stale,omitempty"`
+	Stale []BaselineEntry `json:"stale,omitempty"`
 }
 
 // A MissingFact is something that rules needed and the input does not say.
@@ -172,8 +174,8 @@ func run(b *corbel.Bundle, options Options, peers *rule.Peers, each func(count i
 
 func (o Options) rules() []Rule {
 	rules := slices.Clone(o.Rules)
-	if rules == nil {
-		rules = Rules()
+	if !o.NoBuiltIn {
+		rules = append(Rules(), rules...)
 	}
 	if i := slices.IndexFunc(rules, func(r Rule) bool { return r.ID == unknownSilenceID }); i >= 0 {
 		rules[i].Run = unknownSilence(o.Rules).Run

@@ -92,5 +92,5 @@ func TestReportSaysWhatItCouldNotJudge(t *testing.T) {
 func TestFindingsAreInOrderOfLineAndRulesCanBeChosen(t *testing.T) {
 	b := ruletest.Read(t, defaultCilium, istioCNI, "{apiVersion: v1, kind: Pod}")
 	assert.Equal(t, []string{exclusive, "schema/invalid-value"}, rulesOf(check.Run(b, check.Options{}).Findings))
-	assert.Empty(t, check.Run(b, check.Options{Rules: []check.Rule{{ID: "my/quiet", Run: func(*check.Pass) {}}}}).Findings)
+	assert.Empty(t, check.Run(b, check.Options{NoBuiltIn: true, Rules: []check.Rule{{ID: "my/quiet", Run: func(*check.Pass) {}}}}).Findings)
 }

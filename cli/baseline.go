@@ -25,22 +25,22 @@ func (f *baselineFlags) register(flags *pflag.FlagSet) {
 func (f *baselineFlags) open() (check.Baseline, error) {
 	switch {
 	case f.read != "" && f.write != "":
-		return nil, errors.New("--write-baseline lists every finding afresh; leave out --baseline")
+		return check.Baseline{}, errors.New("--write-baseline lists every finding afresh; leave out --baseline")
 	case f.write != "":
 		// What is there may be a manifest, if the flag took a path that was meant to be checked.
 		if data, err := os.ReadFile(f.write); err == nil && len(data) > 0 && !strings.Contains(string(data), "Baseline") {
-			return nil, fmt.Errorf("--write-baseline %s: the file is there and is not a baseline; name another", f.write)
+			return check.Baseline{}, fmt.Errorf("--write-baseline %s: the file is there and is not a baseline; name another", f.write)
 		}
 	case f.read != "":
 		data, err := os.ReadFile(f.read)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("--baseline %s: no such file; make it with --write-baseline", f.read)
+			return check.Baseline{}, fmt.Errorf("--baseline %s: no such file; make it with --write-baseline", f.read)
 		} else if err != nil {
-			return nil, fmt.Errorf("--baseline: %w", err)
+			return check.Baseline{}, fmt.Errorf("--baseline: %w", err)
 		}
 		return check.ParseBaseline(f.read, data)
 	}
-	return nil, nil
+	return check.Baseline{}, nil
 }
 
 func (s *session) writeBaseline(file string, report check.Report) (check.Baseline, error) {
@@ -50,13 +50,13 @@ func (s *session) writeBaseline(file string, report check.Report) (check.Baselin
 		err = atomicfile.Write(file, data, 0o644)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--write-baseline %s: %w", file, err)
+		return check.Baseline{}, fmt.Errorf("--write-baseline %s: %w", file, err)
 	}
 	s.progress.linef("Wrote %s to %s; give it to --baseline from now on.", count(len(report.Findings), "finding"), safe(file))
 	return baseline, nil
 }
 
-func staleLines(stale check.Baseline) (lines []string) {
+func staleLines(stale []check.BaselineEntry) (lines []string) {
 	const most = 10
 	for _, entry := range stale[:min(len(stale), most)] {
 		at := corbel.FieldRef{Of: corbel.Ref{Kind: entry.Kind, Namespace: entry.Namespace, Name: entry.Name}, Path: entry.Field}

@@ -83,7 +83,7 @@ func (c checking) run(in input) check.Report {
 }
 
 func (s *session) checkOptions(f checkFlags) (checking, error) {
-	options := checking{Options: check.Options{Rules: s.allRules(), Complete: f.complete}}
+	options := checking{Options: check.Options{Rules: s.Rules, Complete: f.complete}}
 	crds, errCRDs := s.readOptional("crds", f.crds)
 	for _, b := range crds.bundles() {
 		options.CRDs = append(options.CRDs, b.Objects...)
@@ -222,7 +222,7 @@ func vendoredCRDs(ctx context.Context, in input, vendor string) (crds []corbel.O
 			opened[fmt.Sprint(m.Source)] = true
 		}
 		if len(opened) > known {
-			more, err := deploy.CRDs(ctx, b, vendor)
+			more, err := deploy.CRDs(ctx, b, deploy.Options{Vendor: vendor})
 			if crds = append(crds, more...); err != nil {
 				return nil, err
 			}

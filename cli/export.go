@@ -46,7 +46,7 @@ func (f exportFlags) layout(engine, cluster, folder string) (manifest.Layout, er
 	}
 	layout := manifest.Flux{Path: folder, Source: f.source, Namespace: f.namespace, SOPSKeys: f.sopsKeys}
 	if f.hub {
-		layout.KubeConfig = cluster + "-kubeconfig"
+		layout.KubeconfigSecret = cluster + "-kubeconfig"
 	}
 	return layout, nil
 }
@@ -67,7 +67,7 @@ func pathInRepository(dir string) string {
 func (s *session) asExport(ctx context.Context, cluster manifest.Cluster, flags renderFlags, subfolder string) (write func() error, err error) {
 	inRepository := path.Join(cmp.Or(flags.export.path, pathInRepository(flags.out)), subfolder)
 	layout, errLayout := flags.export.layout(flags.format.value, cmp.Or(cluster.Bundle.Facts.Name, cluster.Name), inRepository)
-	bundle, errInline := deploy.Inline(ctx, cluster.Bundle, flags.export.vendor)
+	bundle, errInline := deploy.Inline(ctx, cluster.Bundle, deploy.Options{Vendor: flags.export.vendor})
 	if err := errors.Join(errLayout, errInline); err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func (s *session) graph() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			steps, err := deploy.Order(command.Context(), bundle, vendor)
+			steps, err := deploy.Order(command.Context(), bundle, deploy.Options{Vendor: vendor})
 			if err != nil {
 				return err
 			}

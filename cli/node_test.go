@@ -23,7 +23,7 @@ func tuned(tunings ...corbel.Block) cli.App {
 
 func TestInspectTwoCopies(t *testing.T) {
 	app := tuned(
-		kernel.Tuning{Pool: "edge", Profile: kernel.ManyConnections{Connections: 500_000}, Pods: kernel.HostNetwork, Modules: []string{"wireguard"}},
+		kernel.Tuning{Pool: "edge", Profile: kernel.ManyConnections{Connections: 500_000}, PodNetwork: kernel.HostNetwork, Modules: []string{"wireguard"}},
 		kernel.Tuning{Pool: "db", Profile: kernel.Database{}},
 	)
 	const copies = "../kernel/testdata/"

@@ -48,8 +48,8 @@ func (p AddressPlan) Network() corbel.Network {
 	return corbel.Network{Nodes: slices.Clone(p.Nodes), Pods: slices.Clone(p.Pods), Services: slices.Clone(p.Services)}
 }
 
-// Stored returns the text of the file to commit.
-func (p AddressPlan) Stored() []byte { return slices.Clone(p.stored) }
+// Encode returns the text of the file to commit.
+func (p AddressPlan) Encode() []byte { return slices.Clone(p.stored) }
 
 // String returns the capacity as a table.
 func (p AddressPlan) String() string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/need"
 )
 
@@ -21,6 +22,8 @@ type ClusterPolicyCRD struct {
 	Experimental bool
 	// Source is where the CRD is. Nil means the release's tag on GitHub.
 	Source corbel.Source
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = ClusterPolicyCRD{}

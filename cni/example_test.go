@@ -34,7 +34,7 @@ func ExamplePlanner() {
 }
 
 func ExampleStack_MTU() {
-	fmt.Println(cni.Stack{DataPlane: cni.Cilium, Tunnel: cni.VXLAN, Encryption: cni.WireGuard}.MTU(1500))
+	fmt.Println(cni.Stack{Dataplane: cni.Cilium, Tunnel: cni.VXLAN, Encryption: cni.WireGuard}.MTU(1500))
 	// Output: 1355 <nil>
 }
 

@@ -6,6 +6,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -18,6 +19,8 @@ type DefaultDeny struct {
 	Namespace string
 	// Direction is what to deny. Empty means Both, so add [AllowDNS].
 	Direction Direction
+
+	_ grow.Room
 }
 
 func (d DefaultDeny) policy() NetworkPolicy {
@@ -88,6 +91,8 @@ type Isolation struct {
 	Namespace string
 	// Direction is what to close. Empty means Both.
 	Direction Direction
+
+	_ grow.Room
 }
 
 func (i Isolation) policy() NetworkPolicy {

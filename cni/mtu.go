@@ -9,8 +9,8 @@ import (
 
 // A Stack is what wraps a pod's packets between nodes.
 type Stack struct {
-	// DataPlane is required, as each CNI counts in its own way.
-	DataPlane DataPlane
+	// Dataplane is required, as each CNI counts in its own way.
+	Dataplane Dataplane
 	// Tunnel is empty for native routing.
 	Tunnel Tunnel
 	// Encryption is empty for none.
@@ -19,14 +19,14 @@ type Stack struct {
 	IPv6 bool
 }
 
-// A DataPlane is what forwards pods' packets.
-type DataPlane string
+// A Dataplane is what forwards pods' packets.
+type Dataplane string
 
 // The data planes.
 const (
-	Cilium     DataPlane = "cilium"
-	Calico     DataPlane = "calico"
-	CalicoEBPF DataPlane = "calico-ebpf"
+	Cilium     Dataplane = "cilium"
+	Calico     Dataplane = "calico"
+	CalicoEBPF Dataplane = "calico-ebpf"
 )
 
 // A Tunnel is an encapsulation.
@@ -55,10 +55,10 @@ func (s Stack) MTU(underlay int) (int, error) {
 	layers := mtu.Stack{
 		UDPTunnel: s.Tunnel == VXLAN || s.Tunnel == Geneve, IPIP: s.Tunnel == IPIP,
 		WireGuard: s.Encryption == WireGuard, IPsec: s.Encryption == IPsec,
-		IPv6: s.IPv6, BPF: s.DataPlane == CalicoEBPF,
+		IPv6: s.IPv6, BPF: s.Dataplane == CalicoEBPF,
 	}
 	overhead, tunnel, encryption := 0, field.NewPath("Tunnel"), field.NewPath("Encryption")
-	switch s.DataPlane {
+	switch s.Dataplane {
 	case Cilium:
 		overhead = layers.Cilium()
 		valid.OneOf(&errs, tunnel, s.Tunnel, VXLAN, Geneve)
@@ -71,7 +71,7 @@ func (s Stack) MTU(underlay int) (int, error) {
 			errs.Invalid(tunnel, s.Tunnel, "carries only IPv4; use VXLAN")
 		}
 	default:
-		errs.Invalid(field.NewPath("DataPlane"), s.DataPlane, "use Cilium, Calico or CalicoEBPF")
+		errs.Invalid(field.NewPath("Dataplane"), s.Dataplane, "use Cilium, Calico or CalicoEBPF")
 	}
 	least := 576
 	if s.IPv6 {

@@ -100,7 +100,7 @@ func (p Planner) Update(path string) (AddressPlan, error) {
 	if err != nil || len(plan.changed) == 0 {
 		return plan, err
 	}
-	if err := atomicfile.Write(path, plan.Stored(), 0o644); err != nil {
+	if err := atomicfile.Write(path, plan.Encode(), 0o644); err != nil {
 		return AddressPlan{}, err
 	}
 	return plan, nil

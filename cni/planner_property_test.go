@@ -93,12 +93,12 @@ func TestPlannerProperties(t *testing.T) {
 			h.Shuffle(len(p.Tenants), func(i, j int) { shuffled.Tenants[i], shuffled.Tenants[j] = shuffled.Tenants[j], shuffled.Tenants[i] })
 			same, err := shuffled.Allocate(h.stored)
 			require.NoError(t, err, where)
-			require.Equal(t, plan.Stored(), same.Stored(), "%s: the order of tenants matters", where)
-			same, err = p.Load(plan.Stored())
+			require.Equal(t, plan.Encode(), same.Encode(), "%s: the order of tenants matters", where)
+			same, err = p.Load(plan.Encode())
 			require.NoError(t, err, where)
-			require.Equal(t, plan.Stored(), same.Stored(), "%s: a second run differs", where)
+			require.Equal(t, plan.Encode(), same.Encode(), "%s: a second run differs", where)
 
-			h.planner, h.stored, h.given = p, plan.Stored(), now
+			h.planner, h.stored, h.given = p, plan.Encode(), now
 		}
 	}
 	assert.Greater(t, planned, 1000)

@@ -47,22 +47,22 @@ func TestCapacity(t *testing.T) {
 func TestAFreedRangeStaysReservedUntilReleased(t *testing.T) {
 	a, b := cni.Tenant{Name: "a", LoadBalancers: 8}, cni.Tenant{Name: "b", LoadBalancers: 8}
 	first := allocate(t, small(a), nil)
-	gone := allocate(t, small(), first.Stored())
+	gone := allocate(t, small(), first.Encode())
 	assert.Empty(t, gone.Tenants)
 	assert.Contains(t, gone.String(), "freed, and still reserved")
 
-	assert.NotEqual(t, first.Tenants["a"], allocate(t, small(b), gone.Stored()).Tenants["b"])
-	assert.Equal(t, first.Tenants["a"], allocate(t, small(a), gone.Stored()).Tenants["a"], "a tenant that returns has its range back")
+	assert.NotEqual(t, first.Tenants["a"], allocate(t, small(b), gone.Encode()).Tenants["b"])
+	assert.Equal(t, first.Tenants["a"], allocate(t, small(a), gone.Encode()).Tenants["a"], "a tenant that returns has its range back")
 	released := small(b)
 	released.Released = []string{"a"}
-	assert.Equal(t, first.Tenants["a"], allocate(t, released, gone.Stored()).Tenants["b"])
+	assert.Equal(t, first.Tenants["a"], allocate(t, released, gone.Encode()).Tenants["b"])
 }
 
 func TestUpdateAndLoad(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "addresses.yaml")
 	plan, err := small().Update(path)
 	require.NoError(t, err)
-	commented := append([]byte("# Ask the network team.\n"), plan.Stored()...)
+	commented := append([]byte("# Ask the network team.\n"), plan.Encode()...)
 	require.NoError(t, os.WriteFile(path, commented, 0o644))
 	stored := func() []byte {
 		text, err := os.ReadFile(path)
@@ -101,7 +101,7 @@ func TestFormatV1AlwaysOpens(t *testing.T) {
 }
 
 func TestBadFiles(t *testing.T) {
-	good := string(allocate(t, small(cni.Tenant{Name: "a", LoadBalancers: 8}), nil).Stored())
+	good := string(allocate(t, small(cni.Tenant{Name: "a", LoadBalancers: 8}), nil).Encode())
 	const header = "apiVersion: corbel.dev/v1\nkind: AddressPlan\n"
 	for name, test := range map[string]struct{ text, want string }{
 		"empty":            {"", "holds 0 documents"},
@@ -125,7 +125,7 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestBadPlanners(t *testing.T) {
-	stored := allocate(t, small(), nil).Stored()
+	stored := allocate(t, small(), nil).Encode()
 	with := func(change func(*cni.Planner)) cni.Planner {
 		p := small()
 		change(&p)

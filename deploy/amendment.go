@@ -113,7 +113,7 @@ func (it *item) planAmendment() {
 	}
 	it.edit.describe(&it.change)
 	it.change.PendingRestarts = it.edit.leavesStale(*it.amendment)
-	if it.edit.changes() && it.amendment.MulticlusterZone != nil && !corefile.Reloads(it.edit.to) {
+	if it.edit.changes() && it.amendment.MultiClusterZone != nil && !corefile.Reloads(it.edit.to) {
 		it.change.explain("the Corefile has no reload plugin, so restart CoreDNS")
 	}
 }

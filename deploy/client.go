@@ -13,6 +13,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/format"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/inventory"
 	"github.com/corbel-sdk/corbel/internal/kube"
 	"github.com/corbel-sdk/corbel/internal/order"
@@ -27,6 +28,8 @@ type Client struct {
 	Config *rest.Config
 	// Logger gets debug output, Helm's included. Nil means none.
 	Logger *slog.Logger
+
+	_ grow.Room
 }
 
 // Apply is [Client.Apply] for one call.

@@ -14,9 +14,10 @@ import (
 // Inline returns a copy of a bundle that has the objects of its manifests in their
 // place, for an export whose engine is then to download none. It needs no network.
 //
-// With a vendor folder it opens every manifest, and adds an edge from each chart to
-// the objects whose kinds it defines. With "" it opens only those at a Dir or an FS.
-func Inline(ctx context.Context, b *corbel.Bundle, vendor string) (*corbel.Bundle, error) {
+// With Options.Vendor it opens every manifest, and adds an edge from each chart to
+// the objects whose kinds it defines. Without, it opens only those at a Dir or an FS.
+func Inline(ctx context.Context, b *corbel.Bundle, options Options) (*corbel.Bundle, error) {
+	vendor := options.Vendor
 	if err := validate(b); err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func TestInlineOpensManifestsAndLearnsWhatChartsDefine(t *testing.T) {
 	_, err = deploy.Vendor(t.Context(), vendor, b)
 	require.NoError(t, err)
 
-	inlined, err := deploy.Inline(t.Context(), b, vendor)
+	inlined, err := deploy.Inline(t.Context(), b, deploy.Options{Vendor: vendor})
 	require.NoError(t, err)
 	assert.Empty(t, inlined.Manifests)
 	require.Len(t, inlined.Objects, 1)
@@ -37,7 +37,7 @@ func TestInlineOpensManifestsAndLearnsWhatChartsDefine(t *testing.T) {
 	assert.Equal(t, published.Ref(), b.Retained[0].Of, "the bundle is as it was")
 
 	b.Manifests = append(b.Manifests, corbel.Manifest{Name: "remote", Version: "1.0.0", Source: corbel.URL("http://127.0.0.1:1/all.yaml")})
-	inlined, err = deploy.Inline(t.Context(), b, "")
+	inlined, err = deploy.Inline(t.Context(), b, deploy.Options{})
 	require.NoError(t, err)
 	assert.Equal(t, b.Manifests[1:], inlined.Manifests)
 }

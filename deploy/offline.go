@@ -34,9 +34,9 @@ func Vendor(ctx context.Context, dir string, bundles ...*corbel.Bundle) ([]Vendo
 	return files, secrets{}.hideInError(err)
 }
 
-// CRDs returns the CRDs in a bundle's vendored charts and manifests, for check.Options.
-func CRDs(ctx context.Context, b *corbel.Bundle, vendor string) ([]corbel.Object, error) {
-	items, err := openOffline(ctx, b, vendor)
+// CRDs returns the CRDs in a bundle's charts and manifests, for check.Options. Of the options it reads Vendor.
+func CRDs(ctx context.Context, b *corbel.Bundle, options Options) ([]corbel.Object, error) {
+	items, err := openOffline(ctx, b, options.Vendor)
 	return crdsOf(items), err
 }
 
@@ -51,10 +51,10 @@ type Step struct {
 }
 
 // Order returns the order in which a bundle is installed on an empty cluster.
-// It needs no cluster and no network. With a vendor folder it sees inside the
-// charts and manifests, as Apply does; with "" it takes each as a whole.
-func Order(ctx context.Context, b *corbel.Bundle, vendor string) ([]Step, error) {
-	items, err := openOffline(ctx, b, vendor)
+// It needs no cluster and no network. With Options.Vendor it sees inside the
+// charts and manifests, as Apply does; without, it takes each as a whole.
+func Order(ctx context.Context, b *corbel.Bundle, options Options) ([]Step, error) {
+	items, err := openOffline(ctx, b, options.Vendor)
 	if err == nil {
 		items, err = mergeRepeated(items)
 	}

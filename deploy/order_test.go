@@ -52,7 +52,7 @@ func TestThePlatformsOrderWithItsRealCharts(t *testing.T) {
 	withoutEdges.Edges = nil
 	for name, bundle := range map[string]*corbel.Bundle{"as rendered": bundle, "by inference alone": &withoutEdges} {
 		t.Run(name, func(t *testing.T) {
-			steps, err := deploy.Order(t.Context(), bundle, vendor)
+			steps, err := deploy.Order(t.Context(), bundle, deploy.Options{Vendor: vendor})
 			require.NoError(t, err)
 			for _, pair := range [][2]string{
 				{"CustomResourceDefinition gateways.gateway.networking.k8s.io", cilium},
@@ -71,7 +71,7 @@ func TestWebhooksComeAfterTheirBackendAndBeforeWhatTheyAdmit(t *testing.T) {
 	f := newFixture(t)
 	steps, err := deploy.Order(t.Context(), f.bundle(f.yaml(widgetCRD, widget, deployment("backend", ""),
 		`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: hook},
-  webhooks: [{clientConfig: {service: {namespace: NS}}, rules: [{apiGroups: [NS.example.com]}]}]}`)), "")
+  webhooks: [{clientConfig: {service: {namespace: NS}}, rules: [{apiGroups: [NS.example.com]}]}]}`)), deploy.Options{})
 	require.NoError(t, err)
 	assert.True(t, precedes(t, steps, "Deployment "+f.name+"/backend", "ValidatingWebhookConfiguration hook"))
 	assert.True(t, precedes(t, steps, "ValidatingWebhookConfiguration hook", "Widget "+f.name+"/one"))
@@ -81,7 +81,7 @@ func TestACycleOfStatedEdgesIsAnError(t *testing.T) {
 	const release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: %s, namespace: x}, spec: {dependsOn: [{name: %s}]}}\n---\n"
 	bundle, err := manifest.Reader{Stdin: strings.NewReader(fmt.Sprintf(release+release, "a", "b", "b", "a"))}.Read("-")
 	require.NoError(t, err)
-	_, err = deploy.Order(t.Context(), bundle, "")
+	_, err = deploy.Order(t.Context(), bundle, deploy.Options{})
 	require.ErrorContains(t, err, "Release x/a cannot come before Release x/b")
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	model "github.com/corbel-sdk/corbel/internal/model/gateway"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -20,6 +21,8 @@ type Options struct {
 	// Complete says that the bundle is the whole cluster, so that a Service or a
 	// certificate that it lacks does not exist.
 	Complete bool
+
+	_ grow.Room
 }
 
 // A Router is a bundle's routes, indexed by host and path. It is safe for concurrent use.

@@ -14,7 +14,7 @@ type Override struct {
 }
 
 // Edit returns an override that calls edit on each of a member's blocks of type
-// B, also inside corbel.External and corbel.WithNeeds. It is given a deep copy,
+// B, also inside corbel.Blocks, External and WithNeeds. It is given a deep copy,
 // so nothing that it does reaches another cluster. An override that finds no
 // such block in any member of its group is an error.
 func Edit[B corbel.Block](edit func(block *B, member Member)) Override {
@@ -44,6 +44,14 @@ func (o Override) apply(block corbel.Block, member Member) (edited corbel.Block,
 		return block, false
 	}
 	switch wrapper := value.Interface().(type) {
+	case corbel.Blocks:
+		each := make(corbel.Blocks, len(wrapper))
+		for i, inner := range wrapper {
+			var found bool
+			each[i], found = o.apply(inner, member)
+			matched = matched || found
+		}
+		return each, matched
 	case corbel.External:
 		wrapper.Block, matched = o.apply(wrapper.Block, member)
 		return wrapper, matched

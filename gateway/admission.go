@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,11 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
 // Admission says whose routes may attach to a listener, or whose sets to a Gateway: [SameNamespace],
-// [Namespaces], [NamespaceLabels] or [AllNamespaces].
+// [Namespaces], [NamespaceSelector] or [AllNamespaces].
 type Admission interface {
 	namespaces(*valid.Errors, *field.Path) *gatewayv1.RouteNamespaces
 	// refuses reports whether routes in a namespace are sure to be kept out.
@@ -26,15 +26,15 @@ type SameNamespace struct{}
 // Namespaces admits only those named.
 type Namespaces []string
 
-// NamespaceLabels admits the namespaces that have all these labels.
-type NamespaceLabels map[string]string
+// NamespaceSelector admits the namespaces that a selector chooses: NamespaceSelector(corbel.Label("team", "shop")).
+type NamespaceSelector corbel.Selector
 
 // AllNamespaces admits every namespace.
 type AllNamespaces struct{}
 
 func (SameNamespace) refuses(namespace, own string) bool { return namespace != own }
 func (n Namespaces) refuses(namespace, _ string) bool    { return !slices.Contains(n, namespace) }
-func (NamespaceLabels) refuses(_, _ string) bool         { return false }
+func (NamespaceSelector) refuses(_, _ string) bool       { return false }
 func (AllNamespaces) refuses(_, _ string) bool           { return false }
 
 func (SameNamespace) namespaces(*valid.Errors, *field.Path) *gatewayv1.RouteNamespaces {
@@ -63,10 +63,8 @@ func (n Namespaces) selector() *gatewayv1.RouteNamespaces {
 	}}
 }
 
-func (n NamespaceLabels) namespaces(errs *valid.Errors, at *field.Path) *gatewayv1.RouteNamespaces {
-	if len(n) == 0 {
-		errs.Required(at, "no labels would admit every namespace; give one, or say AllNamespaces")
-	}
-	errs.Labels(at, n)
-	return &gatewayv1.RouteNamespaces{From: new(gatewayv1.NamespacesFromSelector), Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(n)}}
+func (n NamespaceSelector) namespaces(errs *valid.Errors, at *field.Path) *gatewayv1.RouteNamespaces {
+	selector := corbel.Selector(n).LabelSelector()
+	errs.RequiredSelector(at, selector)
+	return &gatewayv1.RouteNamespaces{From: new(gatewayv1.NamespacesFromSelector), Selector: selector}
 }

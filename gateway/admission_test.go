@@ -46,7 +46,7 @@ func TestListenersAdmitOnlyTheRoutesThatFit(t *testing.T) {
 }
 
 func TestStatedAdmissionIsNeverWidened(t *testing.T) {
-	for _, admission := range []gateway.Admission{gateway.AllNamespaces{}, gateway.Namespaces{"shop"}, gateway.NamespaceLabels{"team": "a"}} {
+	for _, admission := range []gateway.Admission{gateway.AllNamespaces{}, gateway.Namespaces{"shop"}, gateway.NamespaceSelector(corbel.Label("team", "a"))} {
 		for _, d := range blocktest.Render(t, offering(), public(gateway.HTTP("").Admit(admission)), route("shop")).Derivations {
 			assert.Equal(t, "Namespace", d.Of.Kind)
 		}
@@ -63,7 +63,9 @@ func TestRouteThatFitsNoListener(t *testing.T) {
 }
 
 func TestExternalGatewayMustAdmitTheRoute(t *testing.T) {
-	external := func(l gateway.Listener) corbel.Block { return corbel.External{Block: public(l), Owner: "the platform"} }
+	external := func(l gateway.Listener) corbel.Block {
+		return corbel.External{Block: public(l), ManagedBy: "the platform"}
+	}
 	require.ErrorContains(t, blocktest.Problems(t, offering(), external(gateway.HTTP("")), route("shop")), "have the platform set it")
 	assert.Len(t, blocktest.Render(t, offering(), external(gateway.HTTP("").Admit(gateway.AllNamespaces{})), route("shop")).Existing.Objects, 1)
 }

@@ -9,6 +9,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/need"
 )
@@ -22,6 +23,8 @@ type Class struct {
 	Controller gatewayv1.GatewayController
 	// Parameters hold for all of the class's Gateways. Zero means none.
 	Parameters Parameters
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = Class{}

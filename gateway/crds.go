@@ -3,6 +3,7 @@ package gateway
 import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/gatewaycrds"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/need"
 )
 
@@ -15,15 +16,21 @@ type CRDs struct {
 	Experimental bool
 	// Source is where the CRDs are. Nil means the release on GitHub.
 	Source corbel.Source
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = CRDs{}
 
 // Declare offers the API.
-func (c CRDs) Declare(d *corbel.Declaration) { gatewaycrds.Block(c).Declare(d) }
+func (c CRDs) Declare(d *corbel.Declaration) { c.block().Declare(d) }
 
 // Render adds the CRDs as the manifest "gateway-api".
-func (c CRDs) Render(s *corbel.Scope) error { return gatewaycrds.Block(c).Render(s) }
+func (c CRDs) Render(s *corbel.Scope) error { return c.block().Render(s) }
 
 // baseAPI is the oldest release whose standard channel has the fields that most objects use.
 var baseAPI = need.GatewayAPI{Version: "1.2"}
+
+func (c CRDs) block() gatewaycrds.Block {
+	return gatewaycrds.Block{Version: c.Version, Experimental: c.Experimental, Source: c.Source}
+}

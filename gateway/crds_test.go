@@ -36,7 +36,7 @@ func TestWhatIsBuiltPassesTheRealCRDs(t *testing.T) {
 			gateway.HTTPS("*.example.com", gateway.Secret(long+"1").In("certs"), gateway.Secret(long+"2").In("certs")),
 			gateway.HTTP("a.example.com").Named("same").Admit(gateway.SameNamespace{}),
 			gateway.HTTP("b.example.com").Named("all").Admit(gateway.AllNamespaces{}),
-			gateway.HTTP("c.example.com").Named("labels").Admit(gateway.NamespaceLabels{"team": "a"})),
+			gateway.HTTP("c.example.com").Named("labels").Admit(gateway.NamespaceSelector(corbel.Label("team", "a")))),
 		withRules(
 			gateway.Match{Path: `/v\d+`, PathType: gatewayv1.PathMatchRegularExpression}.To(web.In("backend")),
 			gateway.Rule{Backends: []gateway.Backend{web}, Timeout: 100_000*time.Hour - time.Millisecond}))

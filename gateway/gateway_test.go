@@ -52,7 +52,7 @@ func TestGatewayValidation(t *testing.T) {
 		"Listeners[1].Name":      public(plain, gateway.HTTP("a.example.com")),
 		"Listeners[1].Host":      public(plain, plain.Named("b")),
 		"Listeners[1].Port":      public(gateway.HTTPS("", cert), gateway.Listener{Protocol: "HTTP", Port: 443}),
-		"Listeners[0].Routes":    public(plain.Admit(gateway.NamespaceLabels{})),
+		"Listeners[0].Routes":    public(plain.Admit(gateway.NamespaceSelector{})),
 		"Listeners[0].Routes[0]": public(plain.Admit(gateway.Namespaces{"A"})),
 	} {
 		assert.Equal(t, strings.Fields(fields), blocktest.Fields(t, offering(), g))

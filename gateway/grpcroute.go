@@ -14,12 +14,13 @@ import (
 // A GRPCRoute sends gRPC calls to Services. Give it other hosts than the HTTP
 // routes of its listener. Its fields are as in an [HTTPRoute].
 type GRPCRoute struct {
-	Name      string
-	Namespace string
-	Labels    map[string]string
-	Parents   []Parent
-	Hosts     []string
-	Rules     []GRPCRule
+	Name        string
+	Namespace   string
+	Labels      map[string]string
+	Annotations map[string]string
+	Parents     []Parent
+	Hosts       []string
+	Rules       []GRPCRule
 }
 
 // A GRPCRule is a [Rule] for calls. Its filters can change headers, mirror, or be an [Extension].
@@ -41,13 +42,18 @@ type Call struct {
 	Headers []Param
 }
 
-// To returns the rule that shares matching calls among backends, by weight.
-func (c Call) To(backends ...Backend) GRPCRule { return GRPCRule{Calls: []Call{c}, Backends: backends} }
+// To returns the rule that sends matching calls to one backend.
+func (c Call) To(backend Backend) GRPCRule { return c.Split(backend) }
+
+// Split returns the rule that shares matching calls among backends, by weight.
+func (c Call) Split(backends ...Backend) GRPCRule {
+	return GRPCRule{Calls: []Call{c}, Backends: backends}
+}
 
 var _ corbel.Declarer = GRPCRoute{}
 
 func (r GRPCRoute) common() route {
-	return route{kind: KindGRPCRoute, namespace: r.Namespace, name: r.Name, labels: r.Labels, parents: r.Parents, hosts: r.Hosts}
+	return route{kind: KindGRPCRoute, namespace: r.Namespace, name: r.Name, labels: r.Labels, annotations: r.Annotations, parents: r.Parents, hosts: r.Hosts}
 }
 
 // Target returns the reference by which a policy attaches to the route.

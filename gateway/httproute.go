@@ -15,8 +15,8 @@ type HTTPRoute struct {
 	// Name and Namespace are required.
 	Name      string
 	Namespace string
-	// Labels are for a policy's [Target] to choose it by.
-	Labels map[string]string
+	// Labels are for a policy's [Target] to choose it by, and Annotations for other controllers, such as external-dns.
+	Labels, Annotations map[string]string
 	// Parents are what it attaches to. At least one is required, or DefaultGateways.
 	Parents []Parent
 	// DefaultGateways also attaches it to each with [Gateway.Default]. It needs the experimental channel.
@@ -31,7 +31,7 @@ type HTTPRoute struct {
 var _ corbel.Declarer = HTTPRoute{}
 
 func (r HTTPRoute) common() route {
-	return route{KindHTTPRoute, r.Namespace, r.Name, r.Labels, r.Parents, r.Hosts, r.DefaultGateways}
+	return route{KindHTTPRoute, r.Namespace, r.Name, r.Labels, r.Annotations, r.Parents, r.Hosts, r.DefaultGateways}
 }
 
 // Target returns the reference by which a policy attaches to the route.

@@ -14,8 +14,8 @@ type TLSRoute struct {
 	// Name and Namespace are required.
 	Name      string
 	Namespace string
-	// Labels are for a policy's [Target] to choose it by.
-	Labels map[string]string
+	// Labels are for a policy's [Target] to choose it by, and Annotations for other controllers, such as external-dns.
+	Labels, Annotations map[string]string
 	// Parents are what it attaches to. At least one is required.
 	Parents []Parent
 	// Hosts are the names that clients ask for. At least one is required.
@@ -26,11 +26,12 @@ type TLSRoute struct {
 
 // A TCPRoute sends all of a listener's connections to Services. Its fields are as in a [TLSRoute].
 type TCPRoute struct {
-	Name      string
-	Namespace string
-	Labels    map[string]string
-	Parents   []Parent
-	Backends  []Backend
+	Name        string
+	Namespace   string
+	Labels      map[string]string
+	Annotations map[string]string
+	Parents     []Parent
+	Backends    []Backend
 }
 
 // A UDPRoute sends all of a listener's datagrams to Services.
@@ -39,7 +40,7 @@ type UDPRoute TCPRoute
 var _, _, _ corbel.Declarer = TLSRoute{}, TCPRoute{}, UDPRoute{}
 
 func (r TCPRoute) as(kind Kind, hosts ...string) route {
-	return route{kind: kind, namespace: r.Namespace, name: r.Name, labels: r.Labels, parents: r.Parents, hosts: hosts}
+	return route{kind: kind, namespace: r.Namespace, name: r.Name, labels: r.Labels, annotations: r.Annotations, parents: r.Parents, hosts: hosts}
 }
 
 func (r TCPRoute) common() route { return r.as(KindTCPRoute) }

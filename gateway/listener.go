@@ -75,8 +75,8 @@ func (l Listener) Named(name string) Listener {
 	return l
 }
 
-// On returns the listener on another port.
-func (l Listener) On(port int32) Listener {
+// OnPort returns the listener on another port.
+func (l Listener) OnPort(port int32) Listener {
 	l.Port = port
 	return l
 }

@@ -35,7 +35,7 @@ func TestMistakesNameTheirFields(t *testing.T) {
 		"Rules[0].Backends[0].Share":             withRules(gateway.Prefix("/").Canary(web, web, 101)),
 		"Rules[0].BackendTimeout":                withRules(gateway.Rule{Backends: all.Backends, Timeout: time.Second, BackendTimeout: time.Minute}),
 		"Hosts Backends":                         gateway.TLSRoute{Name: "a", Namespace: "a", Parents: parents},
-		"Rules[0].Calls[0].Service":              gateway.GRPCRoute{Name: "a", Namespace: "a", Parents: parents, Rules: []gateway.GRPCRule{gateway.Call{Service: "/a"}.To(web)}},
+		"Rules[0].Calls[0].Service":              gateway.GRPCRoute{Name: "a", Namespace: "a", Parents: parents, Rules: []gateway.GRPCRule{gateway.Call{Service: "/a"}.Split(web)}},
 		"Listeners[1].Port":                      public(gateway.HTTP(""), gateway.TCP(80)),
 		"Hosts ClusterIssuer":                    gateway.Certificate{Name: "a", Namespace: "a"},
 		"Targets[0].Namespace":                   envoy.SecurityPolicy{Name: "a", Namespace: "edge", Targets: target},
@@ -62,8 +62,8 @@ func TestMistakesNameTheirFields(t *testing.T) {
 	all.Retry = &gateway.Retry{}
 	require.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, gateway.CRDs{Version: "1.6.3"}, withRules(all)), "experimental channel")
 	global := envoy.TrafficPolicy{Name: "a", Targets: target, RateLimits: []envoy.RateLimit{{Requests: 1, Per: time.Second, Global: true}}}
-	require.ErrorContains(t, blocktest.Problems(t, c, envoy.Install{Version: "1.9.1", Proxies: envoy.Proxies{Service: "NodePort"}}, global), "Redis: Required value")
-	require.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, traefik.Install{Version: "41.3.0", Service: "NodePort", Class: public().Class}, public(gateway.TCP(5432))), "experimental channel")
+	require.ErrorContains(t, blocktest.Problems(t, c, envoy.Install{Version: "1.9.1", Proxies: envoy.Proxies{ServiceType: "NodePort"}}, global), "Redis: Required value")
+	require.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, traefik.Install{Version: "41.3.0", ServiceType: "NodePort", Class: public().Class}, public(gateway.TCP(5432))), "experimental channel")
 	_, err := envoy.Users("a", "a", map[string]string{"a:b\nc": "hunter2"})
 	require.ErrorContains(t, err, "no colon")
 	assert.NotContains(t, err.Error(), "hunter2")

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,18 +20,20 @@ import (
 
 // A route is what every kind has.
 type route struct {
-	kind            Kind
-	namespace, name string
-	labels          map[string]string
-	parents         []Parent
-	hosts           []string
-	defaults        bool
+	kind                Kind
+	namespace, name     string
+	labels, annotations map[string]string
+	parents             []Parent
+	hosts               []string
+	defaults            bool
 }
 
 func (r route) target() Target { return Target{Kind: r.kind, Namespace: r.namespace, Name: r.name} }
 
 func (r route) build(errs *valid.Errors) (meta metav1.ObjectMeta, common gatewayv1.CommonRouteSpec, hosts []gatewayv1.Hostname) {
 	meta = objectMeta(errs, r.namespace, r.name, r.labels)
+	errs.Annotations(field.NewPath("Annotations"), r.annotations)
+	meta.Annotations = maps.Clone(r.annotations)
 	at := field.NewPath("Parents")
 	if errs.AtMost(at, len(r.parents), 32); r.defaults {
 		common.UseDefaultGateways = gatewayv1.GatewayDefaultScopeAll

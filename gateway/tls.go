@@ -70,8 +70,8 @@ type BackendTLSPolicy struct {
 	Namespace string
 	// Service is in the same namespace. It is required.
 	Service string
-	// Port is the name of one of its ports. Empty means all.
-	Port string
+	// PortName is the name of one of its ports. Empty means all.
+	PortName string
 	// Host is asked for in the handshake, and must be in the certificate. It is required.
 	Host string
 	// Names are hosts or URIs, of which the certificate must have one in place of Host.
@@ -87,10 +87,10 @@ func (p BackendTLSPolicy) Object() (*gatewayv1.BackendTLSPolicy, error) {
 	var errs valid.Errors
 	object := &gatewayv1.BackendTLSPolicy{TypeMeta: typeMeta("BackendTLSPolicy"), ObjectMeta: objectMeta(&errs, p.Namespace, p.Name, nil)}
 	errs.Label(field.NewPath("Service"), p.Service)
-	errs.OptionalLabel(field.NewPath("Port"), p.Port)
+	errs.OptionalLabel(field.NewPath("PortName"), p.PortName)
 	object.Spec.TargetRefs = []gatewayv1.LocalPolicyTargetReferenceWithSectionName{{
 		LocalPolicyTargetReference: gatewayv1.LocalPolicyTargetReference{Kind: gatewayv1.Kind(KindService), Name: gatewayv1.ObjectName(p.Service)},
-		SectionName:                optional[gatewayv1.SectionName](p.Port),
+		SectionName:                optional[gatewayv1.SectionName](p.PortName),
 	}}
 	object.Spec.Validation = serverCheck(&errs, p.Host, p.Names, p.CAs)
 	return checked(&errs, object)

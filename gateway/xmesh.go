@@ -7,6 +7,7 @@ import (
 	gatewayx "sigs.k8s.io/gateway-api/apisx/v1alpha1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/need"
 )
@@ -20,6 +21,8 @@ type XMesh struct {
 	Parameters Parameters
 	// Description has at most 64 characters.
 	Description string
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = XMesh{}

@@ -107,7 +107,7 @@ var probes = []struct {
 		return Bottleneck{
 			Effect:   "connections are dropped before a server accepts them, and their clients try again a second later",
 			Evidence: s.rose("TcpExt.ListenOverflows", "TcpExt.TCPReqQFullDrop", "TcpExt.SyncookiesSent"),
-			Advice: fmt.Sprintf("raise the server's own backlog, and if that is at net.core.somaxconn try kernel.ManyConnections{Connections: %d, Backlog: %d} with Pods set",
+			Advice: fmt.Sprintf("raise the server's own backlog, and if that is at net.core.somaxconn try kernel.ManyConnections{Connections: %d, Backlog: %d} with PodNetwork set",
 				profile.Connections, profile.Backlog), Profile: profile,
 		}, s.has("TcpExt.ListenOverflows")
 	}},
@@ -139,7 +139,7 @@ var probes = []struct {
 		return Bottleneck{
 			Effect:   "new connections to a busy destination may find no source port",
 			Evidence: full("ports' worth of sockets are in TIME_WAIT", s.after["sockstat.TCP.tw"], s.after["ports.last"]-s.after["ports.first"]+1),
-			Advice:   fmt.Sprintf("reuse connections, or try kernel.ManyConnections{Connections: %d} with Pods set", profile.Connections), Profile: profile,
+			Advice:   fmt.Sprintf("reuse connections, or try kernel.ManyConnections{Connections: %d} with PodNetwork set", profile.Connections), Profile: profile,
 		}, s.has("sockstat.TCP.tw") && s.has("ports.last")
 	}},
 	{OpenFiles, func(s span) (Bottleneck, bool) {

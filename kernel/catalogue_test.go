@@ -19,7 +19,7 @@ func TestWhatIsSafeAgreesWithPodSecurity(t *testing.T) {
 	evaluator, err := policy.NewEvaluator([]policy.Check{policy.CheckSysctls()}, nil)
 	require.NoError(t, err)
 	for minor := 25; minor <= 37; minor++ {
-		for _, key := range kernel.Catalogue() {
+		for _, key := range kernel.Catalog() {
 			pod := &corev1.PodSpec{SecurityContext: &corev1.PodSecurityContext{Sysctls: []corev1.Sysctl{{Name: key.Name}}}}
 			results := evaluator.EvaluatePod(api.LevelVersion{Level: api.LevelBaseline, Version: api.MajorMinorVersion(1, minor)}, &metav1.ObjectMeta{}, pod)
 			assert.Equal(t, policy.AggregateCheckResults(results).Allowed, sysctl.Of(key.Name).IsSafe(fmt.Sprint("1.", minor)), "%s in 1.%d", key.Name, minor)
@@ -28,7 +28,7 @@ func TestWhatIsSafeAgreesWithPodSecurity(t *testing.T) {
 }
 
 func TestEachDefaultIsAValueOfItsKey(t *testing.T) {
-	for _, key := range kernel.Catalogue() {
+	for _, key := range kernel.Catalog() {
 		if key.Default != "" {
 			assert.Empty(t, sysctl.Of(key.Name).Fault(key.Default), key.Name)
 		}

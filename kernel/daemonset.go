@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
 )
 
@@ -28,6 +29,8 @@ type DaemonSet struct {
 	Namespace string
 	// Image must have sh, sysctl, chroot, tr, grep and sleep. Empty means BusyBox.
 	Image string
+
+	_ grow.Room
 }
 
 // Object returns the tuning's DaemonSet as written. With no cluster to look the pool

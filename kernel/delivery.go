@@ -88,7 +88,7 @@ func (p *plan) stem() string {
 
 // hostNote tells a reader, and the checker, that the node's own network namespace is meant.
 func (p *plan) hostNote() string {
-	if p.tuning.Pods == HostNetwork {
+	if p.tuning.PodNetwork == HostNetwork {
 		return sysctl.HostPodsNote + "\n"
 	}
 	return ""

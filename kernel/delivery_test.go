@@ -5,6 +5,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/mail"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -230,14 +231,14 @@ func TestTheCheckerFindsOneFaultThroughEveryDelivery(t *testing.T) {
 		kernel.DaemonSet{}, kernel.Files{}, kernel.CloudInit{}, kernel.AL2023{}, kernel.Bottlerocket{}, kernel.Talos{},
 		kernel.Karpenter{AMI: "al2023@latest", Role: "a"}, kernel.Karpenter{AMI: "bottlerocket@latest", Role: "a"},
 	} {
-		tuning := kernel.Tuning{Via: []kernel.Delivery{via}, Pods: kernel.HostNetwork, Profile: kernel.Profiles{kernel.ManyConnections{Connections: 9}}}
-		if via != (kernel.DaemonSet{}) {
+		tuning := kernel.Tuning{Via: []kernel.Delivery{via}, PodNetwork: kernel.HostNetwork, Profile: kernel.Profiles{kernel.ManyConnections{Connections: 9}}}
+		if _, isDaemonSet := via.(kernel.DaemonSet); !isDaemonSet {
 			tuning.Profile = kernel.Profiles{tuning.Profile, kernel.LowLatency{}, kernel.ManyPods{}}
 		}
 		assert.Empty(t, ruletest.Broken(t, corbel.Cluster{}, tuning), "%#v", via)
 
 		want := []string{"kernel/forwarding-off"}
-		if tuning.Sysctls = (sysctls{"net.ipv4.ip_forward": "0"}); via != (kernel.DaemonSet{}) {
+		if tuning.Sysctls = (sysctls{"net.ipv4.ip_forward": "0"}); reflect.TypeOf(via) != reflect.TypeFor[kernel.DaemonSet]() {
 			tuning.Kubelet.AllowedUnsafeSysctls, want = []string{"vm.*"}, append(want, "kernel/allowlist-not-namespaced")
 		}
 		assert.ElementsMatch(t, want, ruletest.Broken(t, corbel.Cluster{}, tuning), "%#v", via)

@@ -13,8 +13,8 @@ import (
 
 func ExampleTuning_Settings() {
 	settings, err := kernel.Tuning{
-		Profile: kernel.Profiles{kernel.Search{}, kernel.HighThroughput{Mbps: 1000, RoundTrip: 100 * time.Millisecond}},
-		Pods:    kernel.OwnNetwork,
+		Profile:    kernel.Profiles{kernel.Search{}, kernel.HighThroughput{Mbps: 1000, RoundTrip: 100 * time.Millisecond}},
+		PodNetwork: kernel.OwnNetwork,
 	}.Settings(corbel.Facts{Kubernetes: "1.34"})
 	if err != nil {
 		log.Fatal(err)

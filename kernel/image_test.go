@@ -31,7 +31,7 @@ func perCore(entries int32) proxyv1alpha1.KubeProxyConfiguration {
 func TestWhatAnImageHasIsKept(t *testing.T) {
 	const reserved = "sysctl net.ipv4.ip_local_reserved_ports="
 	wide := func(via ...kernel.Delivery) kernel.Tuning {
-		return kernel.Tuning{Pods: kernel.HostNetwork, Profile: kernel.ManyConnections{Connections: 1}, Via: via}
+		return kernel.Tuning{PodNetwork: kernel.HostNetwork, Profile: kernel.ManyConnections{Connections: 1}, Via: via}
 	}
 	small := withProxy("", "")
 	small.NodePools = []corbel.NodePool{{Name: "a", Memory: resource.MustParse("2Gi")}}
@@ -56,7 +56,7 @@ func TestWhatAnImageHasIsKept(t *testing.T) {
 }
 
 func TestValuesAreSpelledAsTheKernelReadsThemBack(t *testing.T) {
-	settings, err := kernel.Tuning{Pods: kernel.HostNetwork, Sysctls: sysctls{
+	settings, err := kernel.Tuning{PodNetwork: kernel.HostNetwork, Sysctls: sysctls{
 		"vm.max_map_count": "0x40000", "net.ipv4.ip_local_reserved_ports": "9000-9100,81,80,9050-9200,7",
 	}}.Settings(corbel.Facts{})
 	require.NoError(t, err)
@@ -149,7 +149,7 @@ func TestTuningsOfTheSameNodes(t *testing.T) {
 	blocktest.Render(t, twoPools, swapping("", "", "1", kernel.Files{}), swapping("", "a", "2", kernel.Files{}))
 
 	allowing := func(pool, key string) kernel.Tuning {
-		return kernel.Tuning{Pool: pool, Pods: kernel.OwnNetwork, Sysctls: sysctls{key: "1"}, Via: deliveries{kernel.Files{KubeletDir: "/k"}}}
+		return kernel.Tuning{Pool: pool, PodNetwork: kernel.OwnNetwork, Sysctls: sysctls{key: "1"}, Via: deliveries{kernel.Files{KubeletDir: "/k"}}}
 	}
 	b := blocktest.Render(t, twoPools, allowing("", "net.core.somaxconn"), allowing("a", "net.ipv4.tcp_tw_reuse"))
 	assert.Equal(t, []string{"net.core.somaxconn"}, strictly[kubelet](t, fileOf(t, b, "/k/90-corbel.conf")).AllowedUnsafeSysctls)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -24,6 +25,8 @@ type Karpenter struct {
 	Role string
 	// Discovery is the tag karpenter.sh/discovery of the subnets and security groups. Empty means the cluster's name.
 	Discovery string
+
+	_ grow.Room
 }
 
 var alias = regexp.MustCompile(`^(al2023|bottlerocket)@[A-Za-z0-9._-]+$`)

@@ -38,12 +38,12 @@ func (p *plan) placeOnPods() {
 		s := &p.settings[i]
 		switch key := sysctl.Of(s.Name); {
 		case s.Place != NodeSysctl:
-		case p.tuning.Pods == HostNetwork && !sysctl.InIPC(s.Name):
+		case p.tuning.PodNetwork == HostNetwork && !sysctl.InIPC(s.Name):
 		// A pod copies these from the node, but only as it starts, and so would every other pod.
-		case p.tuning.Pods == OwnNetwork && key.Scope == sysctl.Inherited && key.Safe != "":
+		case p.tuning.PodNetwork == OwnNetwork && key.Scope == sysctl.Inherited && key.Safe != "":
 			s.Place = PodSysctl
-		case ofEachPod(key) && p.tuning.Pods == "":
-			s.leaveOut("each pod has its own, and Tuning.Pods does not say whose to set")
+		case ofEachPod(key) && p.tuning.PodNetwork == "":
+			s.leaveOut("each pod has its own, and Tuning.PodNetwork does not say whose to set")
 		case ofEachPod(key):
 			s.Place = PodSysctl
 		}

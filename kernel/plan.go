@@ -59,7 +59,7 @@ var (
 func (p *plan) takeWritten() {
 	t := p.tuning
 	p.errs.OptionalLabel(field.NewPath("Name"), t.Name)
-	valid.OneOf(p.errs, field.NewPath("Pods"), t.Pods, OwnNetwork, HostNetwork)
+	valid.OneOf(p.errs, field.NewPath("PodNetwork"), t.PodNetwork, OwnNetwork, HostNetwork)
 	for _, name := range tree.Keys(t.Sysctls) {
 		p.takeSysctl(field.NewPath("Sysctls").Key(name), name, t.Sysctls[name])
 	}
@@ -99,8 +99,8 @@ func (p *plan) takeSysctl(at *field.Path, name, value string) {
 		p.errs.Invalid(at, name, "Linux %s removed it; remove it", key.Removed)
 	case p.index(NodeSysctl, key.Name) >= 0:
 		p.errs.Invalid(at, name, "it is also there as %s; keep one", key.Name)
-	case ofEachPod(key) && p.tuning.Pods == "":
-		p.errs.Invalid(at, name, "each pod has its own, which the node's does not change; set Pods to kernel.OwnNetwork or kernel.HostNetwork")
+	case ofEachPod(key) && p.tuning.PodNetwork == "":
+		p.errs.Invalid(at, name, "each pod has its own, which the node's does not change; set PodNetwork to kernel.OwnNetwork or kernel.HostNetwork")
 	default:
 		p.set(NodeSysctl, key.Name, key.Printed(value), "")
 	}

@@ -18,8 +18,8 @@ import (
 // PodSysctls returns what belongs in the security context of the tuned pods, for your own
 // objects or a chart's values. Keep those pods to the pool, as other kubelets refuse them.
 func (t Tuning) PodSysctls() ([]corev1.Sysctl, error) {
-	if t.Pods == "" {
-		return nil, errors.New("the tuning sets nothing on pods; set its Pods to kernel.OwnNetwork")
+	if t.PodNetwork == "" {
+		return nil, errors.New("the tuning sets nothing on pods; set its PodNetwork to kernel.OwnNetwork")
 	}
 	t.Pool = "" // What a pod gets is the same on any node.
 	p := t.plan(corbel.Facts{}, nil)
@@ -35,12 +35,9 @@ func (t Tuning) PodSysctls() ([]corev1.Sysctl, error) {
 
 // OnDeployment returns a patch, for Cluster.Patches, that gives [Tuning.PodSysctls] to one of the
 // cluster's own Deployments, named "namespace/name". Those that it sets already stay.
-func (t Tuning) OnDeployment(name string) (corbel.Patch, error) {
-	sysctls, err := t.PodSysctls()
-	if err != nil {
-		return corbel.Patch{}, err
-	}
-	return corbel.Edit(name, func(d *appsv1.Deployment) {
+func (t Tuning) OnDeployment(name string) corbel.Patch {
+	return corbel.TryEdit(name, func(d *appsv1.Deployment) error {
+		sysctls, err := t.PodSysctls()
 		pod := &d.Spec.Template.Spec
 		for _, s := range sysctls {
 			if pod.SecurityContext == nil {
@@ -50,7 +47,8 @@ func (t Tuning) OnDeployment(name string) (corbel.Patch, error) {
 				*own = append(*own, s)
 			}
 		}
-	}), nil
+		return err
+	})
 }
 
 // Allocatable predicts the CPU and memory that a tuned node offers to pods. The pool must

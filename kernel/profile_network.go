@@ -12,7 +12,7 @@ import (
 )
 
 // ManyConnections is for nodes that run a busy proxy. It sizes connection tracking,
-// and with [Tuning.Pods] the proxy's accept queue and source ports.
+// and with [Tuning.PodNetwork] the proxy's accept queue and source ports.
 type ManyConnections struct {
 	// Connections is the most client connections that one node holds at once.
 	// It is required.

@@ -120,7 +120,7 @@ func TestTheRealSysctlReadsTheFileAndEndsTheDrift(t *testing.T) {
 		return
 	}
 	tuning := kernel.Tuning{
-		Pods: kernel.HostNetwork, Via: []kernel.Delivery{kernel.Files{}},
+		PodNetwork: kernel.HostNetwork, Via: []kernel.Delivery{kernel.Files{}},
 		Sysctls: sysctls{"net.core.somaxconn": "8191", "net.ipv4.ip_local_port_range": "10240 65535", "net.ipv4.tcp_keepalive_time": "61"},
 	}
 	expected, err := tuning.Settings(corbel.Facts{})
@@ -147,12 +147,12 @@ func TestTheRealSystemdReadsTheTmpfiles(t *testing.T) {
 }
 
 // A new namespace shows which keys are its own, and their defaults. Nothing is written.
-func TestTheCatalogueAgreesWithThisKernel(t *testing.T) {
+func TestTheCatalogAgreesWithThisKernel(t *testing.T) {
 	if !inOwnNetwork(t) {
 		return
 	}
 	compared := 0
-	for _, key := range kernel.Catalogue() {
+	for _, key := range kernel.Catalog() {
 		path := "/proc/sys/" + strings.NewReplacer(".", "/", "*", "lo").Replace(key.Name)
 		info, err := os.Stat(path)
 		switch own := err == nil && info.Mode().Perm()&0o200 != 0; {

@@ -25,9 +25,9 @@ type Tuning struct {
 	Pool string
 	// Profile computes settings from the workload. Nil means none, and [Profiles] is several.
 	Profile Profile
-	// Pods says whose network namespace gets the sysctls of which each has its own. With
+	// PodNetwork says whose network namespace gets the sysctls of which each has its own. With
 	// none, a profile's are left out, and one in Sysctls is an error.
-	Pods Pods
+	PodNetwork PodNetwork
 
 	// Sysctls each go where they take effect: on the node, on pods, or into kube-proxy's settings.
 	Sysctls map[string]string
@@ -47,14 +47,14 @@ type Tuning struct {
 	Via []Delivery
 }
 
-// Pods is where the tuned workload has its network.
-type Pods string
+// PodNetwork is where the tuned workload has its network.
+type PodNetwork string
 
 const (
 	// OwnNetwork pods carry those sysctls themselves: see [Tuning.PodSysctls]. The kubelet is told to allow them.
-	OwnNetwork Pods = "own"
+	OwnNetwork PodNetwork = "own"
 	// HostNetwork pods get them from the node.
-	HostNetwork Pods = "host"
+	HostNetwork PodNetwork = "host"
 )
 
 // HugePages counts the pages of each size. They come out of the memory that other pods can have.

@@ -68,17 +68,17 @@ func TestEachSettingGoesWhereItTakesEffect(t *testing.T) {
 			"module nf_conntrack", "sysctl net.netfilter.nf_conntrack_buckets=524288", "sysctl " + limit + "=2097152",
 		}, unplaced...)},
 		"what is written wins": {tuning: kernel.Tuning{Profile: kernel.Search{}, Sysctls: sysctls{"vm/max_map_count": " 7 "}}, want: []string{"sysctl vm.max_map_count=7"}},
-		"on pods": {tuning: kernel.Tuning{Profile: proxy, Pods: kernel.OwnNetwork, Kubelet: kubelet{AllowedUnsafeSysctls: []string{"net.core.*"}}}, want: append(onNode,
+		"on pods": {tuning: kernel.Tuning{Profile: proxy, PodNetwork: kernel.OwnNetwork, Kubelet: kubelet{AllowedUnsafeSysctls: []string{"net.core.*"}}}, want: append(onNode,
 			`kubelet allowedUnsafeSysctls=["net.core.*","net.ipv4.tcp_max_syn_backlog"]`,
 			"pod net.core.somaxconn=16384", "pod net.ipv4.ip_local_port_range=10240 65535", "pod net.ipv4.tcp_max_syn_backlog=16384",
 		)},
-		"on the host's network": {tuning: kernel.Tuning{Pods: kernel.HostNetwork, Sysctls: sysctls{"net.ipv4.ip_local_port_range": "1024\t65535", "kernel.shmmax": "9"}}, want: []string{
+		"on the host's network": {tuning: kernel.Tuning{PodNetwork: kernel.HostNetwork, Sysctls: sysctls{"net.ipv4.ip_local_port_range": "1024\t65535", "kernel.shmmax": "9"}}, want: []string{
 			"sysctl net.ipv4.ip_local_port_range=1024 65535", "sysctl net.ipv4.ip_local_reserved_ports=10248-10259,30000-32767", `kubelet allowedUnsafeSysctls=["kernel.shmmax"]`, "pod kernel.shmmax=9",
 		}},
 		"a long path": {tuning: kernel.Tuning{Profile: far}, want: []string{
 			"sysctl net.core.netdev_max_backlog=16384", "sysctl net.ipv4.tcp_rmem=4096 131072 25000000", "sysctl net.ipv4.tcp_wmem=4096 16384 25000000",
 		}},
-		"buffers before they were safe": {corbel.Facts{Kubernetes: "1.31"}, kernel.Tuning{Sysctls: sysctls{"net.ipv4.tcp_rmem": "1 2 3"}, Pods: kernel.OwnNetwork}, []string{
+		"buffers before they were safe": {corbel.Facts{Kubernetes: "1.31"}, kernel.Tuning{Sysctls: sysctls{"net.ipv4.tcp_rmem": "1 2 3"}, PodNetwork: kernel.OwnNetwork}, []string{
 			`kubelet allowedUnsafeSysctls=["net.ipv4.tcp_rmem"]`, "pod net.ipv4.tcp_rmem=1 2 3",
 		}},
 		"a short, lossy path": {tuning: kernel.Tuning{Profile: kernel.HighThroughput{Mbps: 10_000, RoundTrip: time.Millisecond, Lossy: true}}, want: []string{
@@ -93,7 +93,7 @@ func TestEachSettingGoesWhereItTakesEffect(t *testing.T) {
 		}},
 		"IPVS": {corbel.Facts{Network: corbel.Network{KubeProxy: corbel.KubeProxyIPVS}}, kernel.Tuning{}, []string{"module ip_vs", "module ip_vs_rr"}},
 		"kind's machine is spared": {corbel.Facts{Distribution: corbel.Kind}, kernel.Tuning{
-			Modules: []string{"a"}, THP: kernel.THPNever, Pods: kernel.HostNetwork, Sysctls: sysctls{"vm.swappiness": "1", "net.core.unheard_of": "1", "net.core.somaxconn": "9"},
+			Modules: []string{"a"}, THP: kernel.THPNever, PodNetwork: kernel.HostNetwork, Sysctls: sysctls{"vm.swappiness": "1", "net.core.unheard_of": "1", "net.core.somaxconn": "9"},
 		}, []string{
 			"sysctl net.core.somaxconn=9", "left out a", "left out kernel/mm/transparent_hugepage/enabled=never", "left out net.core.unheard_of=1", "left out vm.swappiness=1",
 		}},
@@ -107,7 +107,7 @@ func TestEachSettingGoesWhereItTakesEffect(t *testing.T) {
 }
 
 func TestEveryValueOfAProfileHasAReason(t *testing.T) {
-	settings, err := kernel.Tuning{Pods: kernel.OwnNetwork, Profile: kernel.Profiles{
+	settings, err := kernel.Tuning{PodNetwork: kernel.OwnNetwork, Profile: kernel.Profiles{
 		kernel.ManyConnections{Connections: 1}, kernel.HighThroughput{Mbps: 1000, RoundTrip: time.Second / 10}, kernel.LowLatency{}, kernel.Search{}, &kernel.Database{}, kernel.ManyPods{},
 	}}.Settings(onePool(corbel.NodePool{Memory: resource.MustParse("2Gi")}))
 	require.NoError(t, err)
@@ -164,17 +164,16 @@ func TestAllocatable(t *testing.T) {
 }
 
 func TestOnDeploymentKeepsThePodsOwn(t *testing.T) {
-	tuning := kernel.Tuning{Pool: "any", Pods: kernel.OwnNetwork, Sysctls: sysctls{"net.core.somaxconn": "9", "net.ipv4.tcp_tw_reuse": "1"}}
-	patch, err := tuning.OnDeployment("edge/proxy")
-	require.NoError(t, err)
-	b := blocktest.Render(t, corbel.Cluster{Patches: []corbel.Patch{patch}}, corbel.YAML{Text: `{apiVersion: apps/v1, kind: Deployment, metadata: {name: proxy, namespace: edge},
- spec: {template: {spec: {securityContext: {sysctls: [{name: net/core/somaxconn, value: "7"}]}}}}}`})
+	tuning := kernel.Tuning{Pool: "any", PodNetwork: kernel.OwnNetwork, Sysctls: sysctls{"net.core.somaxconn": "9", "net.ipv4.tcp_tw_reuse": "1"}}
+	deployment := corbel.YAML{Text: `{apiVersion: apps/v1, kind: Deployment, metadata: {name: proxy, namespace: edge},
+ spec: {template: {spec: {securityContext: {sysctls: [{name: net/core/somaxconn, value: "7"}]}}}}}`}
+	b := blocktest.Render(t, corbel.Cluster{Patches: []corbel.Patch{tuning.OnDeployment("edge/proxy")}}, deployment)
 	proxy, err := corbel.Get[*appsv1.Deployment](b, "edge/proxy")
 	require.NoError(t, err)
 	assert.Equal(t, []corev1.Sysctl{{Name: "net/core/somaxconn", Value: "7"}, {Name: "net.ipv4.tcp_tw_reuse", Value: "1"}}, proxy.Spec.Template.Spec.SecurityContext.Sysctls)
 
-	_, err = kernel.Tuning{}.OnDeployment("edge/proxy")
-	assert.ErrorContains(t, err, "set its Pods")
+	_, err = corbel.Cluster{Name: "a", Blocks: []corbel.Block{deployment}, Patches: []corbel.Patch{kernel.Tuning{}.OnDeployment("edge/proxy")}}.Render()
+	assert.ErrorContains(t, err, "set its PodNetwork")
 }
 
 func TestEmptyTuningRendersNothing(t *testing.T) {

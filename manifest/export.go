@@ -15,6 +15,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/format"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/redact"
 	"github.com/corbel-sdk/corbel/internal/stage"
@@ -43,6 +44,8 @@ func Export(b *corbel.Bundle, layout Layout) (*Folder, error) {
 type Exporter struct {
 	// WithKeys writes private keys, such as a mesh's certificate authority. Encrypt them before you commit.
 	WithKeys bool
+
+	_ grow.Room
 }
 
 // Export is like the function [Export].

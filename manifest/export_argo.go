@@ -12,6 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/gitops"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/stage"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -37,6 +38,8 @@ type Argo struct {
 	// HasHealthCheck says that argocd-cm has a health check for Applications, without which no wave waits for
 	// a chart. Otherwise the export has a patch that adds one, for you to apply, unless its bundle has Argo CD.
 	HasHealthCheck bool
+
+	_ grow.Room
 }
 
 const (

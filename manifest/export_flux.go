@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel/internal/gitops"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/stage"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -25,13 +26,15 @@ type Flux struct {
 	SourceKind FluxSourceKind
 	// Namespace holds the Kustomizations and HelmReleases. Empty means the bundle's own, or else "flux-system".
 	Namespace string
-	// KubeConfig names a Secret in Namespace that leads to the cluster, if Flux runs on
+	// KubeconfigSecret names a Secret in Namespace that leads to the cluster, if Flux runs on
 	// a hub. Every name then starts with the cluster's.
-	KubeConfig string
+	KubeconfigSecret string
 	// ServiceAccount is whose rights Flux uses. Empty means its own.
 	ServiceAccount string
 	// SOPSKeys names the Secret in Namespace with the keys by which Flux decrypts what you have encrypted.
 	SOPSKeys string
+
+	_ grow.Room
 }
 
 // A FluxSourceKind is a kind of source that a Kustomization reads.
@@ -59,7 +62,7 @@ func (f Flux) validate() error {
 	errs.OptionalName(field.NewPath("Source"), f.Source)
 	valid.OneOf(&errs, field.NewPath("SourceKind"), f.SourceKind, GitRepository, OCIRepository, Bucket)
 	errs.OptionalLabel(field.NewPath("Namespace"), f.Namespace)
-	errs.OptionalName(field.NewPath("KubeConfig"), f.KubeConfig)
+	errs.OptionalName(field.NewPath("KubeconfigSecret"), f.KubeconfigSecret)
 	errs.OptionalName(field.NewPath("ServiceAccount"), f.ServiceAccount)
 	errs.OptionalName(field.NewPath("SOPSKeys"), f.SOPSKeys)
 	return errs.Err()
@@ -92,7 +95,9 @@ func (f Flux) write(e *export) {
 	e.folder.notBeside = path.Join(fluxSystem, "gotk-sync.yaml")
 }
 
-func (x fluxExport) named(parts ...string) string { return x.name(x.layout.KubeConfig != "", parts...) }
+func (x fluxExport) named(parts ...string) string {
+	return x.name(x.layout.KubeconfigSecret != "", parts...)
+}
 
 func (x fluxExport) addGuarded(s *stage.Stage, documents ...tree.Map) {
 	for i, document := range documents {
@@ -154,9 +159,9 @@ func (fluxExport) dependOn(spec tree.Map, firsts []*stage.Stage, nameOf func(*st
 
 // aim says where, and as whom, an object's content is applied. A HelmRelease itself stays on the hub.
 func (x fluxExport) aim(spec tree.Map, atCluster bool) {
-	onHub := x.layout.KubeConfig != ""
+	onHub := x.layout.KubeconfigSecret != ""
 	if onHub && atCluster {
-		spec["kubeConfig"] = tree.Map{"secretRef": tree.Map{"name": x.layout.KubeConfig}}
+		spec["kubeConfig"] = tree.Map{"secretRef": tree.Map{"name": x.layout.KubeconfigSecret}}
 	}
 	if x.layout.ServiceAccount != "" {
 		spec["serviceAccountName"] = x.layout.ServiceAccount

@@ -22,8 +22,8 @@ import (
 // Sveltos is a ClusterProfile for each release, each manifest, and the objects of each kind
 // in each namespace, ordered by dependsOn. Apply the folder to the management cluster, server-side.
 type Sveltos struct {
-	// Selector chooses the clusters. Zero means those whose label corbel.dev/cluster has the bundle's cluster's name.
-	Selector corbel.Selector
+	// Clusters chooses the clusters. Zero means those whose label corbel.dev/cluster has the bundle's cluster's name.
+	Clusters corbel.Selector
 	// Namespace holds the ConfigMaps and Secrets with the objects. Empty means "projectsveltos".
 	Namespace string
 }
@@ -48,21 +48,21 @@ end
 
 func (s Sveltos) validate() error {
 	var errs valid.Errors
-	errs.Selector(field.NewPath("Selector"), s.Selector.LabelSelector())
-	if s.Selector.All && len(s.Selector.Labels)+len(s.Selector.Expressions) == 0 {
-		errs.Invalid(field.NewPath("Selector"), "All", "Sveltos takes an empty selector to choose nothing; use a label")
+	errs.Selector(field.NewPath("Clusters"), s.Clusters.LabelSelector())
+	if s.Clusters.All && len(s.Clusters.Labels)+len(s.Clusters.Expressions) == 0 {
+		errs.Invalid(field.NewPath("Clusters"), "All", "Sveltos takes an empty selector to choose nothing; use a label")
 	}
 	errs.OptionalLabel(field.NewPath("Namespace"), s.Namespace)
 	return errs.Err()
 }
 
 func (s Sveltos) write(e *export) {
-	if s.Selector.IsZero() {
+	if s.Clusters.IsZero() {
 		name := stage.Name(cmp.Or(e.Facts.Name, "default"))
-		s.Selector = corbel.Label(format.ClusterLabel, name)
+		s.Clusters = corbel.Label(format.ClusterLabel, name)
 		e.note("the profiles choose the clusters with the label %s=%s", format.ClusterLabel, name)
 	}
-	selector, err := tree.MapFrom(s.Selector.LabelSelector())
+	selector, err := tree.MapFrom(s.Clusters.LabelSelector())
 	e.errs = append(e.errs, err)
 	var files []string
 	// Sveltos spares only what a whole profile leaves behind, so each retained object has its own.

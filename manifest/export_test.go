@@ -23,7 +23,7 @@ import (
 var (
 	readable = map[string]manifest.Layout{
 		"flux":        manifest.Flux{Path: "clusters/prod/platform"},
-		"flux on hub": manifest.Flux{KubeConfig: "prod-kubeconfig"},
+		"flux on hub": manifest.Flux{KubeconfigSecret: "prod-kubeconfig"},
 		"argo":        manifest.Argo{HasHealthCheck: true},
 		"argo in git": manifest.Argo{Repository: "https://git.example.com/fleet", Path: "prod", HasHealthCheck: true},
 		"argo on hub": manifest.Argo{Repository: "https://git.example.com/fleet", Path: "prod", Destination: "prod", HasHealthCheck: true},
@@ -125,7 +125,7 @@ func documents(t *testing.T, folder *manifest.Folder, kind string) map[string]ya
 // precedence has, for each step of an install, all those that come before it.
 func precedence(t *testing.T, b *corbel.Bundle) map[corbel.Ref][]corbel.Ref {
 	t.Helper()
-	steps, err := deploy.Order(t.Context(), b, "")
+	steps, err := deploy.Order(t.Context(), b, deploy.Options{})
 	require.NoError(t, err)
 	before := map[corbel.Ref][]corbel.Ref{}
 	for _, step := range steps {
@@ -298,7 +298,7 @@ func TestExportRefusesByName(t *testing.T) {
 		"from the repository's root":    manifest.Flux{Path: "../elsewhere"},
 		"give the Git repository's URL": manifest.Argo{Destination: "prod"},
 		"holds credentials":             manifest.Argo{Repository: "https://me:" + "hunter2@git.example.com/fleet"},
-		"choose nothing":                manifest.Sveltos{Selector: corbel.All()},
+		"choose nothing":                manifest.Sveltos{Clusters: corbel.All()},
 		"a layout such as":              nil,
 	} {
 		_, err := manifest.Export(small(t), layout)

@@ -60,7 +60,7 @@ func everyField() *corbel.Bundle {
 		Manifests: []corbel.Manifest{crds, {Name: "local", Version: "1.0.0", Source: corbel.Dir("crds")}},
 		NodeFiles: []corbel.NodeFile{file},
 		Amendments: []corbel.Amendment{
-			{Of: corbel.Ref{Kind: "ConfigMap", Namespace: "dns", Name: "a"}, MulticlusterZone: &corbel.MulticlusterZone{Key: "Corefile", Zone: "b.local"}, Origin: one},
+			{Of: corbel.Ref{Kind: "ConfigMap", Namespace: "dns", Name: "a"}, MultiClusterZone: &corbel.MultiClusterZone{Key: "Corefile", Zone: "b.local"}, Origin: one},
 			{Of: corbel.Ref{Group: "apps", Kind: "Deployment", Namespace: "dns", Name: "a"}, MinimumImage: &corbel.MinimumImage{Container: "c", Version: "1.2.3", Image: "d:2"}},
 		},
 		Existing:     corbel.Existing{Releases: []corbel.Release{cache}, Objects: []corbel.Object{object("v1", "Node", tree.Map{"name": "a"}, "one")}},
@@ -117,7 +117,7 @@ func TestSampleSetsEveryField(t *testing.T) {
 	for _, part := range []any{
 		*b, b.Facts, b.Facts.Network, b.Facts.NodePools[0], b.Mirror, b.Existing, b.Releases[0], b.Manifests[0], b.NodeFiles[0],
 		b.Edges[0], b.Retained[0], b.Flows[1], b.Derivations[0], b.Unknown[0], b.Deferred[1],
-		*b.Amendments[0].MulticlusterZone, *b.Amendments[1].MinimumImage, *nodes.Amendments[0].ConfigValues,
+		*b.Amendments[0].MultiClusterZone, *b.Amendments[1].MinimumImage, *nodes.Amendments[0].ConfigValues,
 	} {
 		for f, value := range reflect.ValueOf(part).Fields() {
 			assert.False(t, value.IsZero(), "%T.%s", part, f.Name)

@@ -20,8 +20,8 @@ type Workload struct {
 	Namespace, Name string
 	// Pods selects them by Labels. Unset means the label "app", with Name.
 	Pods corbel.Selector
-	// Account is their ServiceAccount, and Service the one in front of them. Empty means Name.
-	Account, Service string
+	// ServiceAccount is their ServiceAccount, and Service the one in front of them. Empty means Name.
+	ServiceAccount, Service string
 	// Proxy is how they are in a mesh. Empty means as their namespace is enrolled.
 	Proxy need.Proxy
 	// Probes are the paths that the kubelet asks for on a port that others call.
@@ -47,7 +47,7 @@ func (w Workload) id() corbel.Workload { return corbel.Workload{Namespace: w.Nam
 
 func (w Workload) isZero() bool { return w.id() == corbel.Workload{} }
 
-func (w Workload) account() string { return cmp.Or(w.Account, w.Name) }
+func (w Workload) account() string { return cmp.Or(w.ServiceAccount, w.Name) }
 
 func (w Workload) labels() map[string]string {
 	if w.Pods.IsZero() {
@@ -59,7 +59,7 @@ func (w Workload) labels() map[string]string {
 func (w Workload) validate(errs *valid.Errors, at *field.Path) {
 	errs.Label(at.Child("Namespace"), w.Namespace)
 	errs.Label(at.Child("Name"), w.Name)
-	errs.OptionalName(at.Child("Account"), w.Account)
+	errs.OptionalName(at.Child("ServiceAccount"), w.ServiceAccount)
 	errs.OptionalLabel(at.Child("Service"), w.Service)
 	valid.OneOf(errs, at.Child("Proxy"), w.Proxy, need.IstioSidecar, need.IstioAmbient, need.LinkerdProxy, need.NoProxy)
 	if errs.Labels(at.Child("Pods", "Labels"), w.Pods.Labels); len(w.Pods.Expressions) > 0 || len(w.labels()) == 0 {

@@ -143,14 +143,14 @@ func TestMistakesInFlows(t *testing.T) {
 		"Namespaces[0]", "Flows[0].Port", "Flows[1].Methods[0]", "Flows[1].Paths[0]", "Flows[2]", "Flows[3].From", "Flows[4].From.Pods", "Flows[5].From.Namespace", "Flows[5].From.Name",
 	}, blocktest.Fields(t, corbel.Cluster{}, mesh.Flows{Namespaces: []string{"Shop"}, Flows: []mesh.Flow{
 		web.Calls(api, 0), web.Calls(api, 80).Only("get", "/a/*/b"), web.CallsHost("example.com", 80).Only("GET"),
-		mesh.Workload{Namespace: "shop", Name: "web", Account: "other"}.Calls(api, 80),
+		mesh.Workload{Namespace: "shop", Name: "web", ServiceAccount: "other"}.Calls(api, 80),
 		mesh.Workload{Namespace: "shop", Name: "all", Pods: corbel.All()}.Calls(api, 80), {Host: "example.com", Port: 80},
 	}}))
 }
 
 func TestAWrongLabelOrAccountCutsTheFlow(t *testing.T) {
 	a, b := mesh.App("sidecar", "a"), mesh.App("sidecar", "b")
-	for _, mistaken := range []mesh.Workload{{Namespace: "sidecar", Name: "a", Account: "default"}, {Namespace: "sidecar", Name: "a", Pods: corbel.Label("name", "a")}} {
+	for _, mistaken := range []mesh.Workload{{Namespace: "sidecar", Name: "a", ServiceAccount: "default"}, {Namespace: "sidecar", Name: "a", Pods: corbel.Label("name", "a")}} {
 		flows := mesh.Flows{Namespaces: []string{"sidecar"}, Flows: []mesh.Flow{mistaken.Calls(b, 8080)}}
 		assert.Equal(t, []string{"mesh/flow-cut"}, ruletest.Broken(t, platform(t), running([]mesh.Workload{a, b}), flows))
 	}
@@ -180,6 +180,6 @@ func TestATeamDerivesFromThePlatformThatItDescribes(t *testing.T) {
 		}
 		return rules
 	}
-	assert.Empty(t, cut(corbel.External{Block: install, Owner: "the platform"}))
+	assert.Empty(t, cut(corbel.External{Block: install, ManagedBy: "the platform"}))
 	assert.Subset(t, cut(), []string{"mesh/flow-cut", "mesh/netpol-control-plane"})
 }

@@ -31,7 +31,7 @@ func TestMistakes(t *testing.T) {
 	assert.ElementsMatch(t, []string{"Service.Namespace", "Rules"}, blocktest.Fields(t, withAPI, mesh.ProducerRoute{Service: api}))
 	require.ErrorContains(t, blocktest.Problems(t, withAPI, mesh.ConsumerRoute{Namespace: "shop", Service: api.In("shop"), Rules: []gateway.Rule{gateway.Prefix("/").To(api)}}), "use a ProducerRoute")
 	assert.ElementsMatch(t, []string{"Addresses[0]", "Addresses[1]", "Ports[0].Name", "Ports[1]"}, blocktest.Fields(t, withAPI, mesh.ShadowService{
-		Name: "a", Namespace: "a", Addresses: []netip.Addr{netip.MustParseAddr("127.0.0.1"), {}}, Ports: []mesh.ShadowPort{{Port: 80}, {Name: "b", Port: 80}},
+		Name: "a", Namespace: "a", Addresses: []netip.Addr{netip.MustParseAddr("127.0.0.1"), {}}, Ports: []mesh.ShadowPort{{Number: 80}, {Name: "b", Number: 80}},
 	}))
 }
 

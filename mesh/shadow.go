@@ -35,9 +35,9 @@ type ShadowService struct {
 type ShadowPort struct {
 	// Name is required if there are several. A mesh takes one that starts with "http" for HTTP.
 	Name string
-	// Port is the Service's. It is required.
-	Port int32
-	// Target is the servers'. Zero means Port.
+	// Number is the Service's. It is required.
+	Number int32
+	// Target is the servers'. Zero means Number.
 	Target int32
 	// Protocol is TCP if empty.
 	Protocol corev1.Protocol
@@ -88,18 +88,20 @@ func (s ShadowService) ports(errs *valid.Errors) (front []corev1.ServicePort, ba
 		errs.Required(field.NewPath("Ports"), "list the servers' ports")
 	}
 	for i, p := range s.Ports {
-		at, protocol, target := field.NewPath("Ports").Index(i), cmp.Or(p.Protocol, corev1.ProtocolTCP), cmp.Or(p.Target, p.Port)
+		at, protocol, target := field.NewPath("Ports").Index(i), cmp.Or(p.Protocol, corev1.ProtocolTCP), cmp.Or(p.Target, p.Number)
 		if p.Name != "" || len(s.Ports) > 1 {
 			errs.Label(at.Child("Name"), p.Name)
 		}
-		if errs.Port(at.Child("Port"), p.Port); p.Target != 0 {
+		if errs.Port(at.Child("Number"), p.Number); p.Target != 0 {
 			errs.Port(at.Child("Target"), p.Target)
 		}
 		valid.OneOf(errs, at.Child("Protocol"), protocol, corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP)
-		if slices.ContainsFunc(front, func(o corev1.ServicePort) bool { return o.Name == p.Name || o.Port == p.Port && o.Protocol == protocol }) {
-			errs.Invalid(at, p.Port, "an earlier port has its name or its number; give each its own")
+		if slices.ContainsFunc(front, func(o corev1.ServicePort) bool {
+			return o.Name == p.Name || o.Port == p.Number && o.Protocol == protocol
+		}) {
+			errs.Invalid(at, p.Number, "an earlier port has its name or its number; give each its own")
 		}
-		front = append(front, corev1.ServicePort{Name: p.Name, Port: p.Port, TargetPort: intstr.FromInt32(target), Protocol: protocol})
+		front = append(front, corev1.ServicePort{Name: p.Name, Port: p.Number, TargetPort: intstr.FromInt32(target), Protocol: protocol})
 		back = append(back, discoveryv1.EndpointPort{Name: &p.Name, Port: &target, Protocol: &protocol})
 	}
 	return front, back

@@ -48,13 +48,13 @@ func TestEveryMistakeIsReportedAtItsField(t *testing.T) {
 		{storage.StaticSnapshot{}, "Name Namespace Driver Handle"},
 		{storage.SnapshotController{}, "Version"},
 		{ebs.Install{Role: "admin", AttachLimit: -1}, "Version Role AttachLimit"},
-		{ebs.Class{Mode: "other", Type: "gp4", Key: "mine", Filesystem: "zfs", Tags: map[string]string{"a=b": ""}, Zones: []string{"a b"}}, "Name Mode Type Key Filesystem Tags Zones"},
+		{ebs.Class{Mode: "other", Type: "gp4", KMSKey: "mine", Filesystem: "zfs", Tags: map[string]string{"a=b": ""}, Zones: []string{"a b"}}, "Name Mode Type Key Filesystem Tags Zones"},
 		{ebs.Class{Name: "a", MiBps: 751}, "MiBps"},
 		{ebs.Class{Name: "a", IOPS: 2999}, "IOPS"},
 		{ebs.Class{Name: "a", Type: ebs.IO2, MiBps: 200}, "IOPS MiBps"},
 		{ebs.Class{Name: "a", Type: ebs.GP2, IOPSPerGiB: 3}, "IOPSPerGiB"},
 		{ebs.Class{Name: "a", IOPS: 4000, IOPSPerGiB: 3}, "IOPSPerGiB"},
-		{ebs.Attributes{Type: ebs.ST1, IOPS: 100}, "Name IOPS"},
+		{ebs.AttributesClass{Type: ebs.ST1, IOPS: 100}, "Name IOPS"},
 		{ebs.Volume{}, "Name Namespace ID Zone Size"},
 		{efs.Class{FileSystem: "fsap-0a", Path: "/a/b/c/d", Permissions: 700}, "Name FileSystem Path Permissions"},
 		{efs.Volume{Name: "a", Namespace: "b", AccessPoint: "a", Path: "/a:b"}, "FileSystem AccessPoint Path"},
@@ -113,7 +113,7 @@ func TestACopyComesAfterItsSource(t *testing.T) {
 
 func TestAutoModeIsExplained(t *testing.T) {
 	b := blocktest.Render(t, corbel.Cluster{Distribution: corbel.EKSAutoMode, Kubernetes: "1.33"},
-		ebs.Class{Name: "a"}, ebs.Attributes{Name: "a"}, ebs.Volume{Name: "a", Namespace: "default", ID: "vol-0a", Zone: "a", Size: gib})
+		ebs.Class{Name: "a"}, ebs.AttributesClass{Name: "a"}, ebs.Volume{Name: "a", Namespace: "default", ID: "vol-0a", Zone: "a", Size: gib})
 	var fields []corbel.Path
 	for _, derivation := range b.Derivations {
 		if derivation.By == "Cluster.Distribution" && derivation.Value == ebs.AutoModeDriver {

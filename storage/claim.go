@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/volume"
 )
@@ -29,6 +30,8 @@ type Claim struct {
 	Attributes string
 	// From is what the volume starts as a copy of. Nil means that it starts empty.
 	From Source
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = Claim{}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/volume"
 )
@@ -23,6 +24,8 @@ type LocalClass struct {
 	Default bool
 	// Reclaim is for a tool that makes the volumes, and copies it to them. Empty means Retain.
 	Reclaim corev1.PersistentVolumeReclaimPolicy
+
+	_ grow.Room
 }
 
 var _ corbel.Block = LocalClass{}
@@ -51,6 +54,8 @@ type LocalVolume struct {
 	Size resource.Quantity
 	// Block offers the device raw.
 	Block bool
+
+	_ grow.Room
 }
 
 var _ corbel.Block = LocalVolume{}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/custom"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/volume"
@@ -92,6 +93,8 @@ type Snapshot struct {
 	Claim string
 	// Class is the name of a [SnapshotClass]. Empty means the driver's default.
 	Class string
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = Snapshot{}
@@ -134,6 +137,8 @@ type StaticSnapshot struct {
 	Handle string
 	// Block says that the copy is of a raw device.
 	Block bool
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = StaticSnapshot{}

@@ -65,7 +65,7 @@ func TestEdges(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, f := range check.Run(ruletest.Read(t, c.after), check.Options{Rules: change.Rules(), Previous: ruletest.Read(t, c.before)}).Findings {
+			for _, f := range check.Run(ruletest.Read(t, c.after), check.Options{NoBuiltIn: true, Rules: change.Rules(), Previous: ruletest.Read(t, c.before)}).Findings {
 				got = append(got, f.Rule)
 			}
 			assert.Equal(t, c.want, got)
@@ -81,7 +81,7 @@ func ExampleRules() {
 		}
 		return bundle
 	}
-	options := check.Options{Rules: change.Rules(), Previous: read("testdata/skipped-minor/previous")}
+	options := check.Options{NoBuiltIn: true, Rules: change.Rules(), Previous: read("testdata/skipped-minor/previous")}
 	for _, f := range check.Run(read("testdata/skipped-minor/bad"), options).Findings {
 		fmt.Println(f.Message)
 	}

@@ -14,7 +14,7 @@ func ExampleRules() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range check.Run(bundle, check.Options{Rules: chart.Rules()}).Findings {
+	for _, f := range check.Run(bundle, check.Options{NoBuiltIn: true, Rules: chart.Rules()}).Findings {
 		fmt.Println(f.Message)
 	}
 	// Output: chart cilium has no value "operator.replcias"; did you mean "operator.replicas"?

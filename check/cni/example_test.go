@@ -14,7 +14,7 @@ func ExampleRules() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range check.Run(bundle, check.Options{Rules: cni.Rules()}).Findings {
+	for _, f := range check.Run(bundle, check.Options{NoBuiltIn: true, Rules: cni.Rules()}).Findings {
 		fmt.Println(f.Message)
 	}
 	// Output: Cilium's default pod pool 10.0.0.0/8 overlaps the nodes at 10.0.3.7

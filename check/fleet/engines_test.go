@@ -156,9 +156,9 @@ func TestArgoLargeCRD(t *testing.T) {
 			b := ruletest.Read(t, argoApplication("a", "podinfo", "", c.policy), resource("v1", "ConfigMap", "x/big", "data: {a: "+strings.Repeat("a", c.size)+"}"))
 			require.Len(t, b.Objects, 1)
 			b.Objects[0].SetAnnotations(map[string]string{"argocd.argoproj.io/sync-options": c.options})
-			assert.Empty(t, check.Run(b, check.Options{Rules: rules}).Findings, "nothing says that Argo CD applies it")
+			assert.Empty(t, check.Run(b, check.Options{NoBuiltIn: true, Rules: rules}).Findings, "nothing says that Argo CD applies it")
 			b.Objects[0].Origin.AppliedBy = corbel.Ref{Group: "argoproj.io", Kind: "Application", Namespace: "argocd", Name: "a"}
-			assert.Len(t, check.Run(b, check.Options{Rules: rules}).Findings, c.want)
+			assert.Len(t, check.Run(b, check.Options{NoBuiltIn: true, Rules: rules}).Findings, c.want)
 		})
 	}
 }

@@ -21,6 +21,6 @@ func TestWhatMutatesKustomizationsMayDefineTheirVariables(t *testing.T) {
 	} {
 		b, err := manifest.Reader{Stdin: strings.NewReader(more)}.Read("testdata/flux-substitution/bad", "-")
 		require.NoError(t, err)
-		assert.Len(t, check.Run(b, check.Options{Rules: fleet.Rules()}).AtLeast(check.Error), want, more)
+		assert.Len(t, check.Run(b, check.Options{NoBuiltIn: true, Rules: fleet.Rules()}).AtLeast(check.Error), want, more)
 	}
 }

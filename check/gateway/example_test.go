@@ -14,7 +14,7 @@ func ExampleRules() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range check.Run(bundle, check.Options{Rules: gateway.Rules()}).Findings {
+	for _, f := range check.Run(bundle, check.Options{NoBuiltIn: true, Rules: gateway.Rules()}).Findings {
 		fmt.Println(f.Message)
 	}
 	// Output: no ReferenceGrant lets this Gateway use Secret certs/wildcard

@@ -14,7 +14,7 @@ func ExampleRules() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range check.Run(bundle, check.Options{Rules: kernel.Rules()}).Findings {
+	for _, f := range check.Run(bundle, check.Options{NoBuiltIn: true, Rules: kernel.Rules()}).Findings {
 		fmt.Println(f.Message)
 	}
 	// Output: kernel.panic is set to 0, but the kubelet wants 10

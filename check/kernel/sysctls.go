@@ -26,7 +26,7 @@ var invalidValue = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A sysctl has a value that it does not take, or a pod names one wrongly or twice.
 
-The form, the range and the order are known for the keys of kernel.Catalogue.`,
+The form, the range and the order are known for the keys of kernel.Catalog.`,
 	Run: func(p *rule.Pass) {
 		judge := func(name, value string, at rule.Location) {
 			if fix := sysctl.Of(name).Fault(value); fix != "" && !node.IsTemplate(value) {

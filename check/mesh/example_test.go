@@ -14,7 +14,7 @@ func ExampleRules() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range check.Run(bundle, check.Options{Rules: mesh.Rules()}).Findings {
+	for _, f := range check.Run(bundle, check.Options{NoBuiltIn: true, Rules: mesh.Rules()}).Findings {
 		fmt.Println(f.Message)
 	}
 	// Output: this rule admits ambient pods, but not on HBONE port 15008

@@ -113,7 +113,7 @@ func TestLinkerdLinkAcrossClusters(t *testing.T) {
 		east := ruletest.Read(t, linkerdRelease("multicluster", c.values), "{apiVersion: v1, kind: Service, metadata: {name: a, namespace: shop, labels: {way: "+c.way+"}}}")
 		here.Facts.Network.Pods, east.Facts.Network.Pods, east.Facts.Name = corbel.MustPrefixes("10.0.0.0/16"), corbel.MustPrefixes(c.pods), "east"
 		got := ""
-		for _, f := range check.Run(here, check.Options{Rules: rulesNamed("mesh/linkerd-link"), Peers: []*corbel.Bundle{east}}).Findings {
+		for _, f := range check.Run(here, check.Options{NoBuiltIn: true, Rules: rulesNamed("mesh/linkerd-link"), Peers: []*corbel.Bundle{east}}).Findings {
 			got += fmt.Sprintf("[%s: %s]", f.Severity, f.Message)
 		}
 		assert.Equal(t, c.want, got, "%+v", c)

@@ -46,7 +46,7 @@ right to list them; without those, CoreDNS does not start or is never ready, and
 		}
 		var asks []rule.Location // where CoreDNS is told to answer
 		for _, a := range p.Amendments() {
-			if a.MulticlusterZone != nil {
+			if a.MultiClusterZone != nil {
 				asks = append(asks, rule.AtAmendment(a))
 			}
 		}

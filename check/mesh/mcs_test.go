@@ -78,7 +78,7 @@ func TestMCSExportEdges(t *testing.T) {
 	findings := func(peer ...string) []check.Finding {
 		east := ruletest.Read(t, peer...)
 		east.Facts.Name = "east"
-		return check.Run(ruletest.Read(t, mcsExported, mcsService), check.Options{Rules: rulesNamed("mesh/mcs-export"), Peers: []*corbel.Bundle{east}}).Findings
+		return check.Run(ruletest.Read(t, mcsExported, mcsService), check.Options{NoBuiltIn: true, Rules: rulesNamed("mesh/mcs-export"), Peers: []*corbel.Bundle{east}}).Findings
 	}
 	require.Len(t, findings(controller), 1)
 	assert.Equal(t, "cluster east has no namespace shop", findings(controller)[0].Message)

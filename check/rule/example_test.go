@@ -5,7 +5,6 @@ import (
 	"log"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check"
@@ -19,7 +18,7 @@ func Example() {
 		Severity: rule.Error,
 		Doc:      "A Service opens a port on every node.",
 		Run: func(p *rule.Pass) {
-			for _, service := range rule.Decoded[corev1.Service](p.Input, schema.GroupKind{Kind: "Service"}) {
+			for _, service := range rule.List[*corev1.Service](p.Input) {
 				if service.Value.Spec.Type == corev1.ServiceTypeNodePort {
 					p.Report(rule.Finding{At: rule.At(service.Object, "spec.type"), Message: "the firewall blocks node ports", Fix: "use a Gateway"})
 				}
@@ -32,7 +31,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range check.Run(bundle, check.Options{Rules: append(check.Rules(), noNodePorts)}).Findings {
+	for _, f := range check.Run(bundle, check.Options{Rules: []check.Rule{noNodePorts}}).Findings {
 		fmt.Printf("%s: %s: %s\n", f.Rule, f.At.Subject(), f.Message)
 	}
 	// Output: acme/no-node-ports: Service shop/web: spec.type: the firewall blocks node ports

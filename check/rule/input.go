@@ -2,10 +2,12 @@ package rule
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/corbel-sdk/corbel"
@@ -44,7 +46,7 @@ type Context struct {
 	AccessProviders []string
 }
 
-// NewInput indexes a bundle.
+// NewInput indexes a bundle, for a program that runs rules itself. check.Run does so for you.
 func NewInput(b *corbel.Bundle, context Context) *Input {
 	context.Self = cmp.Or(context.Self, b)
 	in := &Input{
@@ -103,7 +105,7 @@ func (in *Input) Object(ref corbel.Ref) (object corbel.Object, found bool) {
 	return object, found
 }
 
-// Releases returns every release.
+// Releases returns every release. Its values are those that were written, without the chart's defaults.
 func (in *Input) Releases() []corbel.Release { return in.releases }
 
 // Manifests returns the published YAML that the bundle installs. Its content is not known.
@@ -148,6 +150,25 @@ func Shared[View any](in *Input, compute func(*Input) View) View {
 type Typed[T any] struct {
 	Value  *T
 	Object corbel.Object
+}
+
+// List is [Decoded] for a type of Kubernetes, Gateway API or Istio, whose kind it knows:
+// List[*appsv1.Deployment](p.Input). For any other type it goes by the type's name, in any group.
+func List[P interface {
+	*T
+	runtime.Object
+}, T any](in *Input) []Typed[T] {
+	want, known := gvk.Of(reflect.TypeFor[P]())
+	if known {
+		return Decoded[T](in, want.GroupKind())
+	}
+	var found []Typed[T]
+	for _, kind := range slices.SortedFunc(maps.Keys(in.byKind), func(a, b schema.GroupKind) int { return cmp.Compare(a.Group, b.Group) }) {
+		if kind.Kind == want.Kind {
+			found = append(found, Decoded[T](in, kind)...)
+		}
+	}
+	return found
 }
 
 // Decoded returns the objects of one kind as Go values. It leaves out those

@@ -24,7 +24,7 @@ func runChanges(t *testing.T, id string, changes []change) {
 		t.Run(c.name, func(t *testing.T) {
 			var lines []string
 			after := ruletest.Read(t, append(c.after, driver(ebs))...)
-			for _, f := range check.Run(after, check.Options{Rules: only(t, id), Previous: ruletest.Read(t, c.before...)}).Findings {
+			for _, f := range check.Run(after, check.Options{NoBuiltIn: true, Rules: only(t, id), Previous: ruletest.Read(t, c.before...)}).Findings {
 				lines = append(lines, fmt.Sprint(f.Severity, " ", f.Message))
 			}
 			assert.Regexp(t, "^"+c.want+"$", strings.Join(lines, "\n"))

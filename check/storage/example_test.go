@@ -14,7 +14,7 @@ func ExampleRules() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, f := range check.Run(bundle, check.Options{Rules: storage.Rules()}).Findings {
+	for _, f := range check.Run(bundle, check.Options{NoBuiltIn: true, Rules: storage.Rules()}).Findings {
 		fmt.Println(f.Message)
 	}
 	// Output: volumeBindingMode is Immediate, but volumes of pd.csi.storage.gke.io are zonal and the nodes span 2 zones

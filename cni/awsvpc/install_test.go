@@ -25,8 +25,8 @@ func TestMistakes(t *testing.T) {
 		},
 		"subnets with IPv6":     {[]corbel.Block{awsvpc.Install{Version: version, IPv6: new(true)}, subnet}, []string{"CustomNetworking"}},
 		"a forbidden subnet":    {[]corbel.Block{awsvpc.Install{Version: version, CustomNetworking: new(false)}, subnet}, []string{"env.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG"}},
-		"IDs of the wrong kind": {[]corbel.Block{awsvpc.PodSubnet{Name: "a", Subnet: "sg-01234567", SecurityGroups: []awsvpc.SecurityGroupID{"web"}}}, []string{"Subnet", "SecurityGroups[0]"}},
-		"an empty policy":       {[]corbel.Block{awsvpc.SecurityGroupPolicy{}}, []string{"Name", "Namespace", "Pods", "Groups"}},
+		"IDs of the wrong kind": {[]corbel.Block{awsvpc.PodSubnet{Name: "a", Subnet: "sg-01234567", SecurityGroups: []string{"web"}}}, []string{"Subnet", "SecurityGroups[0]"}},
+		"an empty policy":       {[]corbel.Block{awsvpc.SecurityGroupPolicy{}}, []string{"Name", "Namespace", "Pods", "SecurityGroups"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.ElementsMatch(t, test.want, blocktest.Fields(t, corbel.Cluster{}, test.blocks...))
@@ -36,7 +36,7 @@ func TestMistakes(t *testing.T) {
 
 func TestAnAddOnMustStateThatItEnforcesPolicy(t *testing.T) {
 	addOn := func(mode awsvpc.Mode) corbel.Block {
-		return corbel.External{Block: awsvpc.Install{Version: version, NetworkPolicy: mode}, Owner: "the EKS add-on"}
+		return corbel.External{Block: awsvpc.Install{Version: version, NetworkPolicy: mode}, ManagedBy: "the EKS add-on"}
 	}
 	deny := cni.DefaultDeny{Namespace: "shop"}
 	require.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, addOn(""), deny), "have the EKS add-on set it")

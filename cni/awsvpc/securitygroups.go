@@ -20,8 +20,8 @@ type SecurityGroupPolicy struct {
 	// Pods chooses by the pods' labels, and ServiceAccounts by those of their
 	// account. One is required, and with both, both must hold.
 	Pods, ServiceAccounts corbel.Selector
-	// Groups must allow DNS, and the kubelet's probes. One is required.
-	Groups []SecurityGroupID
+	// SecurityGroups must allow DNS, and the kubelet's probes. One is required.
+	SecurityGroups []string
 }
 
 var _ corbel.Declarer = SecurityGroupPolicy{}
@@ -30,7 +30,7 @@ type groupPolicySpec struct {
 	PodSelector            *metav1.LabelSelector `json:"podSelector,omitempty"`
 	ServiceAccountSelector *metav1.LabelSelector `json:"serviceAccountSelector,omitempty"`
 	SecurityGroups         struct {
-		GroupIDs []SecurityGroupID `json:"groupIds"`
+		GroupIDs []string `json:"groupIds"`
 	} `json:"securityGroups"`
 }
 
@@ -47,11 +47,11 @@ func (p SecurityGroupPolicy) Object() (*unstructured.Unstructured, error) {
 	} else {
 		errs.Selector(field.NewPath("Pods"), spec.PodSelector)
 	}
-	if spec.SecurityGroups.GroupIDs = p.Groups; len(p.Groups) == 0 {
-		errs.Required(field.NewPath("Groups"), "list a security group")
+	if spec.SecurityGroups.GroupIDs = p.SecurityGroups; len(p.SecurityGroups) == 0 {
+		errs.Required(field.NewPath("SecurityGroups"), "list a security group")
 	}
-	for i, group := range p.Groups {
-		validateID(&errs, field.NewPath("Groups").Index(i), group, "sg")
+	for i, group := range p.SecurityGroups {
+		validateID(&errs, field.NewPath("SecurityGroups").Index(i), group, "sg")
 	}
 	return groupPolicyKind.New(&errs, p.Namespace, p.Name, spec)
 }

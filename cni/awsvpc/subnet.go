@@ -16,17 +16,11 @@ import (
 type PodSubnet struct {
 	// Name is the nodes' zone, or their value of [Install.SubnetLabel]. It is required.
 	Name string
-	// Subnet is required, and must be in the nodes' zone.
-	Subnet SubnetID
-	// SecurityGroups are those of the pods' interfaces. Empty means the node's.
-	SecurityGroups []SecurityGroupID
+	// Subnet is an ID, such as "subnet-0123456789abcdef0". It is required, and must be in the nodes' zone.
+	Subnet string
+	// SecurityGroups are the IDs of those of the pods' interfaces. Empty means the node's.
+	SecurityGroups []string
 }
-
-// A SubnetID is such as "subnet-0123456789abcdef0".
-type SubnetID string
-
-// A SecurityGroupID is such as "sg-0123456789abcdef0".
-type SecurityGroupID string
 
 var resourceID = regexp.MustCompile(`^([a-z]+)-([0-9a-f]{8}|[0-9a-f]{17})$`)
 
@@ -39,8 +33,8 @@ func validateID[ID ~string](errs *valid.Errors, at *field.Path, id ID, kind stri
 var _ corbel.Declarer = PodSubnet{}
 
 type eniConfigSpec struct {
-	Subnet         SubnetID          `json:"subnet"`
-	SecurityGroups []SecurityGroupID `json:"securityGroups,omitempty"`
+	Subnet         string   `json:"subnet"`
+	SecurityGroups []string `json:"securityGroups,omitempty"`
 }
 
 var eniConfigKind = custom.Kind[eniConfigSpec]{APIVersion: "crd.k8s.amazonaws.com/v1alpha1", Name: "ENIConfig"}

@@ -30,9 +30,9 @@ type Install struct {
 	Namespace string
 	// Source is where the chart is. Nil means Calico's Helm repository.
 	Source corbel.Source
-	// CRDs is where the CRDs are, which the chart lacks from 3.32. Nil means the
+	// CRDSource is where the CRDs are, which the chart lacks from 3.32. Nil means the
 	// release's tag on GitHub.
-	CRDs corbel.Source
+	CRDSource corbel.Source
 
 	// Plugin is what connects the pods. With a cloud's, Calico only enforces policy.
 	// Empty means the cloud's on a cluster that runs one, and otherwise Calico's.
@@ -208,10 +208,10 @@ func (c Install) Render(s *corbel.Scope) error {
 	var errs []error
 	if c.hasSeparateCRDs() && invalid == nil {
 		published := fmt.Sprintf("https://raw.githubusercontent.com/projectcalico/calico/%s/manifests/v1_crd_projectcalico_org.yaml", c.tag())
-		crds := corbel.Manifest{Name: "calico-crds", Version: c.tag(), Source: cmp.Or[corbel.Source](c.CRDs, corbel.URL(published))}
+		crds := corbel.Manifest{Name: "calico-crds", Version: c.tag(), Source: cmp.Or[corbel.Source](c.CRDSource, corbel.URL(published))}
 		s.Order(crds.Ref(), release.Ref(), "the chart's objects are of its kinds")
 		f.Default("manageCRDs", false, corbel.Cause{Why: "the CRDs are in the bundle, and would otherwise have two owners"})
-		errs = append(errs, valid.Rename(s.AddManifest(crds), map[string]string{"Source": "CRDs"}))
+		errs = append(errs, valid.Rename(s.AddManifest(crds), map[string]string{"Source": "CRDSource"}))
 	}
 	if !s.External() && invalid == nil {
 		// The operator runs on the nodes' network.

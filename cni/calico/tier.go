@@ -9,6 +9,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/custom"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -29,6 +30,8 @@ type Tier struct {
 	// and no rule decides. It is required, since with Deny a policy that means to
 	// deny one thing denies everything.
 	Otherwise Action
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = Tier{}

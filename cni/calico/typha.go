@@ -17,7 +17,7 @@ type Typha struct {
 	NodeLabels map[string]string
 	Resources  corev1.ResourceRequirements
 	// MetricsPort serves metrics. Zero means none.
-	MetricsPort uint16
+	MetricsPort int32
 }
 
 // TyphaReplicas returns how many pods of Typha the operator runs for some nodes.
@@ -43,6 +43,7 @@ func (t Typha) set(v fit.Values, errs *valid.Errors) {
 	if t.Resources.Size() > 0 {
 		v.Set(pod+"containers", []containerSpec{{"calico-typha", t.Resources}})
 	}
+	errs.OptionalPort(field.NewPath("Typha", "MetricsPort"), t.MetricsPort)
 	v.Optional("installation.typhaMetricsPort", t.MetricsPort)
 }
 

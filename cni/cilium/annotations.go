@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/corbel-sdk/corbel/internal/grow"
 )
 
 // PodOptions are what a pod can ask of Cilium.
@@ -16,6 +18,8 @@ type PodOptions struct {
 	// IngressBandwidth and EgressBandwidth are limits in bits a second, such as
 	// 10M. They need [Datapath.Bandwidth].
 	IngressBandwidth, EgressBandwidth resource.Quantity
+
+	_ grow.Room
 }
 
 // Annotations returns the options as annotations of a pod or its template.

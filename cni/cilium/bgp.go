@@ -14,6 +14,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/custom"
 	"github.com/corbel-sdk/corbel/internal/format"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -42,7 +43,7 @@ type BGPPeer struct {
 	// Families are those of the routes. Empty means that of Address, or else IPv4.
 	Families Families
 	// Port is the router's. Zero means 179.
-	Port uint16
+	Port int32
 	// Hops is how far away a router of another AS may be. Zero means one.
 	Hops uint8
 	// PasswordSecret names a Secret in kube-system whose key "password" signs the session.
@@ -54,6 +55,8 @@ type BGPPeer struct {
 	// GracefulRestart is how long the router keeps the routes of an agent that
 	// restarts. Zero means that it drops them at once.
 	GracefulRestart time.Duration
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = BGP{}
@@ -125,6 +128,7 @@ func (p BGPPeer) config(errs *valid.Errors, at *field.Path, owner string) peerCo
 	errs.OptionalSeconds(at.Child("GracefulRestart"), p.GracefulRestart, 1, 4095)
 
 	spec := peerConfigSpec{AuthSecretRef: p.PasswordSecret, Multihop: p.Hops}
+	errs.OptionalPort(at.Child("Port"), p.Port)
 	spec.Transport.PeerPort = p.Port
 	spec.Timers.Hold, spec.Timers.KeepAlive = int(p.Hold.Seconds()), int(cmp.Or(p.KeepAlive, p.Hold/3).Seconds())
 	spec.GracefulRestart.Enabled, spec.GracefulRestart.Seconds = p.GracefulRestart != 0, int(p.GracefulRestart.Seconds())

@@ -44,7 +44,7 @@ type peerConfigSpec struct {
 	AuthSecretRef string      `json:"authSecretRef,omitempty"`
 	Multihop      uint8       `json:"ebgpMultihop,omitempty"`
 	Transport     struct {
-		PeerPort uint16 `json:"peerPort"`
+		PeerPort int32 `json:"peerPort"`
 	} `json:"transport,omitzero"`
 	Timers struct {
 		Hold      int `json:"holdTimeSeconds,omitempty"`

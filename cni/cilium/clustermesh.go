@@ -27,8 +27,8 @@ type ClusterMesh struct {
 	// Large allows IDs up to 511 instead of 255, and halves the identities that a
 	// cluster can have. Every cluster must agree, and it cannot change.
 	Large bool
-	// Service is how the others reach this cluster. Empty means NodePort.
-	Service corev1.ServiceType
+	// ServiceType is how the others reach this cluster. Empty means NodePort.
+	ServiceType corev1.ServiceType
 	// Peers are the other clusters.
 	Peers []MeshPeer
 	// CA is the one that all the clusters share. Its key goes into the release's values.
@@ -99,7 +99,7 @@ func (m ClusterMesh) set(v fit.Values, errs *valid.Errors) {
 	if m.ID < 1 || m.ID > most {
 		errs.Invalid(at.Child("ID"), m.ID, "use a number from 1 to %d that no other cluster has", most)
 	}
-	valid.OneOf(errs, at.Child("Service"), m.Service, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeClusterIP)
+	valid.OneOf(errs, at.Child("ServiceType"), m.ServiceType, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeClusterIP)
 	var peers []meshPeerSpec
 	for i, peer := range m.Peers {
 		at := at.Child("Peers").Index(i)
@@ -113,7 +113,7 @@ func (m ClusterMesh) set(v fit.Values, errs *valid.Errors) {
 	v.Set("clustermesh.useAPIServer", true)
 	v.Set("clustermesh.config.enabled", true)
 	v.Optional("clustermesh.config.clusters", peers)
-	v.Optional("clustermesh.apiserver.service.type", m.Service)
+	v.Optional("clustermesh.apiserver.service.type", m.ServiceType)
 	if m.MCS != nil {
 		v.Set("clustermesh.mcsapi.enabled", true)
 		v.Optional("clustermesh.mcsapi.corednsAutoConfigure.enabled", m.MCS.ConfigureCoreDNS)

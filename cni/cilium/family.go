@@ -41,11 +41,11 @@ type family struct {
 var (
 	ipv4 = family{
 		IPv4, 32, "ipv4.enabled", "ipam.operator.clusterPoolIPv4PodCIDRList", "ipam.operator.clusterPoolIPv4MaskSize",
-		"ipv4NativeRoutingCIDR", "enableIPv4Masquerade", "CIDR",
+		"ipv4NativeRoutingCIDR", "enableIPv4Masquerade", "IPv4Range",
 	}
 	ipv6 = family{
 		IPv6, 128, "ipv6.enabled", "ipam.operator.clusterPoolIPv6PodCIDRList", "ipam.operator.clusterPoolIPv6MaskSize",
-		"ipv6NativeRoutingCIDR", "enableIPv6Masquerade", "IPv6CIDR",
+		"ipv6NativeRoutingCIDR", "enableIPv6Masquerade", "IPv6Range",
 	}
 	families = []family{ipv4, ipv6}
 )

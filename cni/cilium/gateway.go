@@ -6,6 +6,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/fit"
 	"github.com/corbel-sdk/corbel/internal/gatewaycrds"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/listening"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -22,6 +23,8 @@ type GatewayAPI struct {
 	ALPN, AppProtocol bool
 	// ProxyProtocol requires its header on every connection.
 	ProxyProtocol bool
+
+	_ grow.Room
 }
 
 func (g GatewayAPI) set(v fit.Values, _ *valid.Errors) {

@@ -23,8 +23,8 @@ import (
 type GatewayClass struct {
 	// Name is required.
 	Name string
-	// Service is their type: LoadBalancer if empty, or NodePort.
-	Service corev1.ServiceType
+	// ServiceType is their type: LoadBalancer if empty, or NodePort.
+	ServiceType corev1.ServiceType
 	// LoadBalancerClass is such as [L2Class]. Empty means none.
 	LoadBalancerClass string
 	// From are the clients' addresses. Empty means any.
@@ -41,10 +41,10 @@ var (
 func (c GatewayClass) Object() (*unstructured.Unstructured, error) {
 	var errs valid.Errors
 	errs.Name(field.NewPath("Name"), c.Name)
-	valid.OneOf(&errs, field.NewPath("Service"), c.Service, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
+	valid.OneOf(&errs, field.NewPath("ServiceType"), c.ServiceType, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort)
 	errs.Prefixes(field.NewPath("From"), c.From)
 	spec := fit.Values{}
-	spec.Optional("service.type", c.Service)
+	spec.Optional("service.type", c.ServiceType)
 	spec.Optional("service.loadBalancerClass", c.LoadBalancerClass)
 	spec.Optional("service.loadBalancerSourceRanges", c.From)
 	return classConfigKind.New(&errs, metav1.NamespaceSystem, c.Name, spec)

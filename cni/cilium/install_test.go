@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/cni/cilium"
 	"github.com/corbel-sdk/corbel/internal/blocktest"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -31,7 +32,7 @@ func TestReleaseAlone(t *testing.T) {
 	source := corbel.FS{FS: fstest.MapFS{}}
 	release, err = cilium.Install{
 		Version: version, Name: "cni", Namespace: "network", Source: source,
-		Routing: cilium.Tunnel{Protocol: cilium.Geneve}, Values: corbel.Values{"tunnelProtocol": "vxlan"},
+		Routing: cilium.Tunnel{Protocol: cni.Geneve}, Values: corbel.Values{"tunnelProtocol": "vxlan"},
 	}.Release()
 	require.NoError(t, err)
 	assert.Equal(t, "Release network/cni", release.Ref().String())
@@ -80,9 +81,9 @@ func TestNativeRoutingNeedsOneRange(t *testing.T) {
 		return cilium.Install{Version: version, Routing: cilium.Native{}, Values: values}
 	}
 	for _, c := range []corbel.Cluster{withPods(), withPods("10.1.0.0/16", "10.2.0.0/16")} {
-		assert.Equal(t, []string{"Routing.CIDR"}, blocktest.Fields(t, c, native(nil)))
+		assert.Equal(t, []string{"Routing.IPv4Range"}, blocktest.Fields(t, c, native(nil)))
 	}
-	assert.Equal(t, []string{"Routing.IPv6CIDR"}, blocktest.Fields(t, withPods("10.1.0.0/16", "fd00::/104", "fd01::/104"), native(nil)))
+	assert.Equal(t, []string{"Routing.IPv6Range"}, blocktest.Fields(t, withPods("10.1.0.0/16", "fd00::/104", "fd01::/104"), native(nil)))
 	for _, block := range []corbel.Block{
 		native(corbel.Values{"enableIPv4Masquerade": false}),
 		native(corbel.Values{"ipMasqAgent": corbel.Values{"enabled": true}}),

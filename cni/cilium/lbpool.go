@@ -126,7 +126,7 @@ func (p LoadBalancerPool) Render(s *corbel.Scope) error {
 		}
 	}
 	if len(tenants) > 0 {
-		p.Services.Labels = p.Services.Labels.And(among(serviceNamespace, metav1.LabelSelectorOpNotIn, slices.Sorted(slices.Values(tenants))...))
+		p.Services.Selector = p.Services.Selector.And(among(serviceNamespace, metav1.LabelSelectorOpNotIn, slices.Sorted(slices.Values(tenants))...))
 	}
 	return custom.Add(s, p.Object, adaptations...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/custom"
 	"github.com/corbel-sdk/corbel/internal/fit"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
@@ -20,6 +21,8 @@ import (
 type Enrol struct {
 	// Namespace is required.
 	Namespace string
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = Enrol{}

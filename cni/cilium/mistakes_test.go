@@ -28,9 +28,9 @@ func TestMistakesInTheInstall(t *testing.T) {
 	}{
 		"names":                     {cilium.Install{Name: "A", Namespace: "a.b", APIServer: "https://api", Operators: -1}, []string{"Name", "Namespace", "APIServer", "Operators"}},
 		"choices":                   {cilium.Install{Routing: cilium.Tunnel{Protocol: "gre"}, Families: "v4", Identities: "etcd"}, []string{"Routing.Protocol", "Families", "Identities"}},
-		"host bits":                 {cilium.Install{Routing: cilium.Native{CIDR: prefix("10.0.0.1/8")}}, []string{"Routing.CIDR"}},
-		"the other family":          {cilium.Install{Routing: cilium.Native{CIDR: prefix("10.0.0.0/8"), IPv6CIDR: prefix("10.0.0.0/8")}}, []string{"Routing.IPv6CIDR"}},
-		"a range that misses pods":  {cilium.Install{Routing: cilium.Native{CIDR: prefix("10.64.0.0/16")}}, []string{"Routing.CIDR"}},
+		"host bits":                 {cilium.Install{Routing: cilium.Native{IPv4Range: prefix("10.0.0.1/8")}}, []string{"Routing.IPv4Range"}},
+		"the other family":          {cilium.Install{Routing: cilium.Native{IPv4Range: prefix("10.0.0.0/8"), IPv6Range: prefix("10.0.0.0/8")}}, []string{"Routing.IPv6Range"}},
+		"a range that misses pods":  {cilium.Install{Routing: cilium.Native{IPv4Range: prefix("10.64.0.0/16")}}, []string{"Routing.IPv4Range"}},
 		"a range below a block":     {pool(cilium.Addresses{Ranges: ranges("10.0.0.0/25")}), []string{"IPAM.Ranges[0]"}},
 		"too many blocks":           {pool(cilium.Addresses{Ranges: ranges("fd00::/56"), IPv6Block: 120}), []string{"IPAM.Ranges[0]"}},
 		"overlapping ranges":        {pool(cilium.Addresses{Ranges: ranges("10.0.0.0/8", "10.1.0.0/16")}), []string{"IPAM.Ranges[1]"}},
@@ -39,7 +39,7 @@ func TestMistakesInTheInstall(t *testing.T) {
 		"AKS with no tunnel":        {cilium.Install{Platform: cilium.AKS{}, Routing: cilium.Native{}}, []string{"Routing"}},
 		"iptables on any device":    {cilium.Install{IPAM: cilium.MultiPool{}, Masquerade: cilium.IPTablesMasquerade{}}, []string{"Masquerade.Interfaces"}},
 		"text in an interface":      {cilium.Install{Masquerade: cilium.IPTablesMasquerade{Interfaces: []string{"a\n  b: c"}}}, []string{"Masquerade.Interfaces[0]"}},
-		"DSR in VXLAN":              {cilium.Install{Routing: cilium.Tunnel{Protocol: cilium.VXLAN}, Services: cilium.Services{Forwarding: cilium.DSR}}, []string{"tunnelProtocol"}},
+		"DSR in VXLAN":              {cilium.Install{Routing: cilium.Tunnel{Protocol: cni.VXLAN}, Services: cilium.Services{Forwarding: cilium.DSR}}, []string{"tunnelProtocol"}},
 		"BBR beside kube-proxy":     {cilium.Install{KubeProxyReplacement: new(false), Datapath: cilium.Datapath{BBR: true}}, []string{"kubeProxyReplacement"}},
 		"BBR on Talos":              {cilium.Install{Platform: cilium.Talos{}, Datapath: cilium.Datapath{BBR: true}}, []string{"Datapath.HostRouting"}},
 		"IPsec and host firewall":   {cilium.Install{Encryption: cilium.IPsec{}, Features: cilium.Features{HostFirewall: new(true)}}, []string{"Encryption"}},
@@ -132,13 +132,13 @@ func TestAClashNamesBothBlocks(t *testing.T) {
 	forbids := cilium.Install{Version: version, Features: cilium.Features{L2Announcements: new(false)}}
 	require.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, forbids, announce), "cilium.Install sets false, but cilium.L2Announcement lan needs true")
 
-	external := corbel.External{Block: cilium.Install{Version: version}, Owner: "Flux"}
+	external := corbel.External{Block: cilium.Install{Version: version}, ManagedBy: "Flux"}
 	assert.ErrorContains(t, blocktest.Problems(t, corbel.Cluster{}, external, announce), "have Flux set it")
 }
 
 func TestNativeRoutingCountsTenantsPods(t *testing.T) {
 	tenant := cilium.Tenant{Name: "a", Pods: cilium.Addresses{Ranges: ranges("10.68.0.0/20")}}
 	c := withPods("10.64.0.0/14")
-	assert.Equal(t, []string{"Routing.CIDR"}, blocktest.Fields(t, c, cilium.Install{Version: version, Routing: cilium.Native{}}, tenant))
-	assert.Len(t, blocktest.Render(t, c, cilium.Install{Version: version, Routing: cilium.Native{CIDR: prefix("10.64.0.0/12")}}, tenant).Releases, 1)
+	assert.Equal(t, []string{"Routing.IPv4Range"}, blocktest.Fields(t, c, cilium.Install{Version: version, Routing: cilium.Native{}}, tenant))
+	assert.Len(t, blocktest.Render(t, c, cilium.Install{Version: version, Routing: cilium.Native{IPv4Range: prefix("10.64.0.0/12")}}, tenant).Releases, 1)
 }

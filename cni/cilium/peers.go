@@ -62,7 +62,7 @@ func (n FQDN) spec(errs *valid.Errors, at *field.Path) nameSpec {
 // A Service is a peer that stands for its backends. A rule's ports are still theirs.
 type Service struct {
 	// Name and Namespace are required.
-	Name, Namespace string
+	Namespace, Name string
 }
 
 // Peer describes it.
@@ -71,7 +71,7 @@ func (Service) Peer() string { return "a Service" }
 // A ServiceAccount is the pods that run as it.
 type ServiceAccount struct {
 	// Name and Namespace are required.
-	Name, Namespace string
+	Namespace, Name string
 }
 
 // Peer describes it.

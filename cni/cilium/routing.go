@@ -6,7 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/internal/fit"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -23,38 +25,32 @@ func (Native) isRouting() {}
 type Tunnel struct {
 	// Protocol is the encapsulation. Empty means VXLAN, or Geneve where Services
 	// need it.
-	Protocol TunnelProtocol
+	Protocol cni.Tunnel
 	// Port is the UDP port. Zero means 8472 for VXLAN and 6081 for Geneve.
-	Port uint16
+	Port int32
 }
 
-// A TunnelProtocol is an encapsulation.
-type TunnelProtocol string
-
-// The tunnel protocols.
-const (
-	VXLAN  TunnelProtocol = "vxlan"
-	Geneve TunnelProtocol = "geneve"
-)
-
 func (t Tunnel) set(v fit.Values, errs *valid.Errors) {
-	valid.OneOf(errs, field.NewPath("Routing", "Protocol"), t.Protocol, VXLAN, Geneve)
+	valid.OneOf(errs, field.NewPath("Routing", "Protocol"), t.Protocol, cni.VXLAN, cni.Geneve)
 	v.Set("routingMode", "tunnel")
 	v.Optional("tunnelProtocol", t.Protocol)
+	errs.OptionalPort(field.NewPath("Routing", "Port"), t.Port)
 	v.Optional("tunnelPort", t.Port)
 }
 
 // Native sends pod traffic as it is. The network must route the pod ranges:
 // through DirectRoutes, [BGP] or a cloud's routes.
 type Native struct {
-	// CIDR is the IPv4 range that is reached without masquerading. It must hold
+	// IPv4Range is the IPv4 range that is reached without masquerading. It must hold
 	// every pod. Zero means the pods' range, which must then be a single one.
-	CIDR netip.Prefix
-	// IPv6CIDR is the same for IPv6.
-	IPv6CIDR netip.Prefix
+	IPv4Range netip.Prefix
+	// IPv6Range is the same for IPv6.
+	IPv6Range netip.Prefix
 	// DirectRoutes has each node add routes to the others' pods. The nodes must
 	// share a layer 2 segment.
 	DirectRoutes bool
+
+	_ grow.Room
 }
 
 func (n Native) set(v fit.Values, errs *valid.Errors) {
@@ -63,7 +59,7 @@ func (n Native) set(v fit.Values, errs *valid.Errors) {
 	for _, r := range []struct {
 		family
 		prefix netip.Prefix
-	}{{ipv4, n.CIDR}, {ipv6, n.IPv6CIDR}} {
+	}{{ipv4, n.IPv4Range}, {ipv6, n.IPv6Range}} {
 		if r.prefix == (netip.Prefix{}) {
 			continue
 		}

@@ -10,14 +10,14 @@ import (
 
 // A ServiceSelector chooses Services. With both fields unset it chooses none.
 type ServiceSelector struct {
-	// Labels chooses by the Services' labels.
-	Labels corbel.Selector
+	// Selector chooses by the Services' labels.
+	Selector corbel.Selector
 	// Namespaces are those to choose in. Empty means all.
 	Namespaces []string
 }
 
 // AllServices chooses every Service.
-func AllServices() ServiceSelector { return ServiceSelector{Labels: corbel.All()} }
+func AllServices() ServiceSelector { return ServiceSelector{Selector: corbel.All()} }
 
 // ServicesIn chooses every Service of some namespaces.
 func ServicesIn(namespaces ...string) ServiceSelector { return ServiceSelector{Namespaces: namespaces} }
@@ -25,18 +25,18 @@ func ServicesIn(namespaces ...string) ServiceSelector { return ServiceSelector{N
 const serviceNamespace = "io.kubernetes.service.namespace"
 
 func (s ServiceSelector) build(errs *valid.Errors, at *field.Path) *metav1.LabelSelector {
-	errs.Selector(at.Child("Labels"), s.Labels.LabelSelector())
+	errs.Selector(at.Child("Selector"), s.Selector.LabelSelector())
 	for i, namespace := range s.Namespaces {
 		errs.Label(at.Child("Namespaces").Index(i), namespace)
 	}
-	if s.Labels.IsZero() && len(s.Namespaces) == 0 {
+	if s.Selector.IsZero() && len(s.Namespaces) == 0 {
 		errs.Required(at, "choose Services with cilium.ServicesIn or by label, or every one with cilium.AllServices()")
 	}
 	if len(s.Namespaces) > 0 {
-		s.Labels.All = true
-		s.Labels = s.Labels.And(among(serviceNamespace, metav1.LabelSelectorOpIn, s.Namespaces...))
+		s.Selector.All = true
+		s.Selector = s.Selector.And(among(serviceNamespace, metav1.LabelSelectorOpIn, s.Namespaces...))
 	}
-	return s.Labels.LabelSelector()
+	return s.Selector.LabelSelector()
 }
 
 func among(key string, operator metav1.LabelSelectorOperator, values ...string) corbel.Selector {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/internal/fit"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
@@ -109,6 +110,6 @@ func (f fitting) toDirectReturn() {
 		f.Derive("loadBalancer.dsrDispatch", InGeneve, corbel.Cause{Why: "with a tunnel, DSR works only in Geneve"})
 	}
 	if f.Text("loadBalancer.dsrDispatch") == string(InGeneve) {
-		f.Derive("tunnelProtocol", Geneve, corbel.Cause{Why: "DSR dispatches in Geneve"})
+		f.Derive("tunnelProtocol", cni.Geneve, corbel.Cause{Why: "DSR dispatches in Geneve"})
 	}
 }

@@ -22,7 +22,7 @@ func certManager() sveltos.EventTrigger {
 		Clusters: corbel.Label("type", "mgmt"),
 		Blocks: []corbel.Block{flux.HelmRelease{
 			Name: "cert-manager-" + sveltos.ResourceName, Namespace: sveltos.ResourceNamespace,
-			KubeConfig: flux.KubeConfig{Secret: sveltos.ResourceName + "-sveltos-kubeconfig", Key: "kubeconfig"},
+			Kubeconfig: flux.Kubeconfig{Secret: sveltos.ResourceName + "-sveltos-kubeconfig", Key: "kubeconfig"},
 			Interval:   15 * time.Minute, Rollbacks: 3,
 			Release: corbel.Release{
 				Name: "cert-manager", Namespace: "cert-manager", Chart: "cert-manager", Version: "v1.16.5",

@@ -2,7 +2,7 @@
 //
 // It is the corbel command over that cluster: try "check", "why" and "render". Make the Secret
 // orders/postgres, with the key "password". To speed a volume up while it is in use, add another
-// ebs.Attributes and name it in that replica's claim, since a StatefulSet's template cannot change.
+// ebs.AttributesClass and name it in that replica's claim, since a StatefulSet's template cannot change.
 package main
 
 import (
@@ -66,7 +66,7 @@ func cluster(instance string) (corbel.Cluster, error) {
 		Blocks: []corbel.Block{
 			ebs.Install{Version: "2.64.0", Region: region, Role: "arn:aws:iam::111122223333:role/ebs-driver"},
 			ebs.Class{Name: "database", Filesystem: ebs.XFS},
-			ebs.Attributes{Name: "orders-1", Type: disk.Type, IOPS: disk.IOPS, MiBps: disk.MiBps},
+			ebs.AttributesClass{Name: "orders-1", Type: disk.Type, IOPS: disk.IOPS, MiBps: disk.MiBps},
 			storage.SnapshotController{Version: "5.2.0"},
 			storage.SnapshotClass{Name: "ebs", Driver: ebs.Driver, Default: true},
 			corbel.Objects{set},

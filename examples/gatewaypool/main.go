@@ -6,7 +6,6 @@ package main
 
 import (
 	_ "embed"
-	"log"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -19,18 +18,16 @@ import (
 //go:embed edge.yaml
 var edge string
 
-func cluster() (corbel.Cluster, error) {
+func cluster() corbel.Cluster {
 	tuning := kernel.Tuning{
 		Pool: "gateway",
 		Profile: kernel.Profiles{
 			kernel.ManyConnections{Connections: 500_000},
 			kernel.HighThroughput{Mbps: 1000, RoundTrip: 100 * time.Millisecond, Lossy: true},
 		},
-		Pods: kernel.OwnNetwork,
-		Via:  []kernel.Delivery{kernel.Karpenter{AMI: "al2023@v20260901", Role: "prod-node"}, kernel.KubeProxyConfigMap{}},
+		PodNetwork: kernel.OwnNetwork,
+		Via:        []kernel.Delivery{kernel.Karpenter{AMI: "al2023@v20260901", Role: "prod-node"}, kernel.KubeProxyConfigMap{}},
 	}
-	onProxy, err := tuning.OnDeployment("edge/proxy")
-
 	return corbel.Cluster{
 		Name: "prod", Kubernetes: "1.35", Distribution: corbel.EKS, Network: corbel.Network{KubeProxy: corbel.KubeProxyIPTables},
 		NodePools: []corbel.NodePool{
@@ -38,14 +35,8 @@ func cluster() (corbel.Cluster, error) {
 			{Name: "gateway", Labels: map[string]string{"karpenter.sh/nodepool": "gateway"}, Kernel: "6.12", CPUs: 8, Memory: resource.MustParse("15Gi")},
 		},
 		Blocks:  []corbel.Block{tuning, corbel.YAML{Name: "edge", Text: edge}},
-		Patches: []corbel.Patch{onProxy},
-	}, err
+		Patches: []corbel.Patch{tuning.OnDeployment("edge/proxy")},
+	}
 }
 
-func main() {
-	prod, err := cluster()
-	if err != nil {
-		log.Fatal(err)
-	}
-	cli.Main(prod)
-}
+func main() { cli.Main(cluster()) }

@@ -15,8 +15,7 @@ import (
 )
 
 func TestItIsSoundWhileTheProxyKeepsToItsPool(t *testing.T) {
-	prod, err := cluster()
-	require.NoError(t, err)
+	prod := cluster()
 	assert.Empty(t, ruletest.Broken(t, prod))
 
 	prod.Patches = append(prod.Patches, corbel.Edit("edge/proxy", func(d *appsv1.Deployment) { d.Spec.Template.Spec.NodeSelector = nil }))
@@ -24,8 +23,7 @@ func TestItIsSoundWhileTheProxyKeepsToItsPool(t *testing.T) {
 }
 
 func TestWhy(t *testing.T) {
-	prod, err := cluster()
-	require.NoError(t, err)
+	prod := cluster()
 	var out strings.Builder
 	require.Zero(t, cli.App{Clusters: []corbel.Cluster{prod}, Stdout: &out, Stderr: &out}.Run(t.Context(), "why"), out.String())
 	golden.Match(t, "testdata/why.golden", out.String())

@@ -60,7 +60,7 @@ func after(count int) corbel.Cluster {
 		Blocks: []corbel.Block{
 			cilium.Install{Version: "1.18.300", Hubble: cilium.Hubble{UI: true}},
 			policy,
-			corbel.External{Block: corbel.YAML{Name: "tenants", Text: running}, Owner: "vCluster"},
+			corbel.External{Block: corbel.YAML{Name: "tenants", Text: running}, ManagedBy: "vCluster"},
 		},
 	}
 }

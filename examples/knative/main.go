@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/cli"
@@ -22,11 +23,11 @@ const domain = "example.com"
 
 func entry(name string, service corev1.ServiceType) (knative.Entry, []corbel.Block) {
 	namespace := "eg-" + name
-	proxy := envoy.Proxy{Name: name, Namespace: namespace, Proxies: envoy.Proxies{Service: service, ServiceName: "knative-" + name}}
+	proxy := envoy.Proxy{Name: name, Namespace: namespace, Proxies: envoy.Proxies{ServiceType: service, ServiceName: "knative-" + name}}
 	g := gateway.Gateway{
 		Name: namespace, Namespace: namespace, Listeners: []gateway.Listener{gateway.HTTP("")}, Infrastructure: gateway.Infrastructure{Parameters: proxy.Parameters()},
 	}
-	return knative.Entry{Gateway: g.Parent(), Class: "envoy", Service: namespace + "/" + proxy.ServiceName, Timeouts: true}, []corbel.Block{proxy, g}
+	return knative.Entry{Gateway: g.Parent(), Class: "envoy", Service: types.NamespacedName{Namespace: namespace, Name: proxy.ServiceName}, Timeouts: true}, []corbel.Block{proxy, g}
 }
 
 func cluster() corbel.Cluster {

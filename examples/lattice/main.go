@@ -25,7 +25,7 @@ func lattice() []corbel.Block {
 		Name: "api", Namespace: namespace, Parents: []gateway.Parent{network.Parent()}, Rules: []gateway.Rule{gateway.Prefix("/api").Canary(stable, canary, 10)},
 	}
 	return []corbel.Block{
-		aws.Lattice{Version: "2.1.3", Network: network.Name}, network, api,
+		aws.LatticeController{Version: "2.1.3", Network: network.Name}, network, api,
 		aws.TargetPolicy{Name: stable.Name, Namespace: namespace, HealthPath: "/health"},
 		aws.TargetPolicy{Name: canary.Name, Namespace: namespace, HealthPath: "/health"},
 		aws.AuthPolicy{
@@ -37,15 +37,15 @@ func lattice() []corbel.Block {
 
 func albBeforeIstio() []corbel.Block {
 	const namespace = "istio-system"
-	options := istio.GatewayOptions{Name: "internal-gateway", Namespace: namespace, Service: corev1.ServiceTypeClusterIP}
+	options := istio.GatewayOptions{Name: "internal-gateway", Namespace: namespace, ServiceType: corev1.ServiceTypeClusterIP}
 	inner := gateway.Gateway{
 		Name: options.Name, Namespace: namespace, Class: "istio", Listeners: []gateway.Listener{gateway.HTTP("")},
 		Infrastructure: gateway.Infrastructure{Parameters: options.Parameters()},
 	}
-	outer := gateway.Gateway{Name: "alb", Namespace: namespace, Class: aws.ALB, Listeners: []gateway.Listener{aws.HTTPS("shop.example.com")}}
+	outer := gateway.Gateway{Name: "alb", Namespace: namespace, Class: aws.ALBClass, Listeners: []gateway.Listener{aws.HTTPS("shop.example.com")}}
 	proxies := gateway.Service(inner.Name+"-istio", 80)
 	return []corbel.Block{
-		istio.Ambient{Version: "1.31.0"}, istio.GatewayClass{}, options, inner, aws.Balancers{Version: "3.5.0"}, outer,
+		istio.Ambient{Version: "1.31.0"}, istio.GatewayClass{}, options, inner, aws.LoadBalancerController{Version: "3.5.0"}, outer,
 		gateway.HTTPRoute{Name: "istio", Namespace: namespace, Parents: []gateway.Parent{outer.Parent()}, Rules: []gateway.Rule{gateway.Prefix("/").To(proxies)}},
 		aws.TargetGroup{Name: proxies.Name, Namespace: namespace, HealthPath: "/healthz/ready", HealthPort: 15021},
 	}

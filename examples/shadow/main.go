@@ -17,7 +17,7 @@ func cluster() corbel.Cluster {
 		mesh.ShadowService{
 			Name: "dummy", Namespace: "default",
 			Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.14")},
-			Ports:     []mesh.ShadowPort{{Name: "https", Port: 443}},
+			Ports:     []mesh.ShadowPort{{Name: "https", Number: 443}},
 		},
 	}}
 }

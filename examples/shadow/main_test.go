@@ -13,6 +13,6 @@ import (
 func TestItIsSoundAndItsFlawIsFound(t *testing.T) {
 	assert.Empty(t, ruletest.Broken(t, cluster()))
 	assert.Equal(t, []string{"mesh/shadow-slice"}, ruletest.Broken(t, cluster(), mesh.ShadowService{
-		Name: "alias", Namespace: "default", Addresses: []netip.Addr{netip.MustParseAddr("10.96.0.10")}, Ports: []mesh.ShadowPort{{Port: 53}},
+		Name: "alias", Namespace: "default", Addresses: []netip.Addr{netip.MustParseAddr("10.96.0.10")}, Ports: []mesh.ShadowPort{{Number: 53}},
 	}))
 }

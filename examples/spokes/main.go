@@ -15,7 +15,7 @@ import (
 
 var (
 	repository = flux.GitRepository{Name: "fleet", URL: "https://github.com/example/fleet", Revision: flux.Branch("main")}
-	kubeConfig = flux.KubeConfig{Secret: sveltos.ResourceName + "-sveltos-kubeconfig", Key: "kubeconfig"}
+	kubeConfig = flux.Kubeconfig{Secret: sveltos.ResourceName + "-sveltos-kubeconfig", Key: "kubeconfig"}
 	onHub      = corbel.Label("type", "mgmt")
 )
 
@@ -34,7 +34,7 @@ func bootstrap() sveltos.EventTrigger {
 	for _, folder := range []string{"tenants", "infra-controllers", "apps"} {
 		trigger.Blocks = append(trigger.Blocks, flux.Kustomization{
 			Name: folder, Namespace: sveltos.ResourceNamespace, Source: repository, Path: "./clusters/" + sveltos.ResourceName + "/" + folder,
-			Prune: true, DependsOn: before, KubeConfig: kubeConfig,
+			Prune: true, DependsOn: before, Kubeconfig: kubeConfig,
 		})
 		before = []flux.Dependency{{Name: folder}}
 	}
@@ -44,7 +44,7 @@ func bootstrap() sveltos.EventTrigger {
 func addon(chart string, source corbel.Repository, production, others string, values corbel.Values) sveltos.EventTrigger {
 	at := func(version string) []corbel.Block {
 		return []corbel.Block{flux.HelmRelease{
-			Name: chart + "-" + sveltos.ResourceName, Namespace: sveltos.ResourceNamespace, KubeConfig: kubeConfig,
+			Name: chart + "-" + sveltos.ResourceName, Namespace: sveltos.ResourceNamespace, Kubeconfig: kubeConfig,
 			Release: corbel.Release{Name: chart, Namespace: chart, Chart: chart, Version: version, Source: source, Values: values},
 		}}
 	}

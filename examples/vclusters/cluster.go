@@ -36,7 +36,7 @@ func tenants(plan cni.AddressPlan) (a, b, d vcluster.Tenant) {
 		Name: "vcluster-team-a", Version: "0.36.1", Kubernetes: "1.36.0",
 		Addresses: vcluster.Planned(plan, "team-a"),
 		Store:     vcluster.DeployedEtcd{},
-		Endpoint:  vcluster.Endpoint{Service: "LoadBalancer"},
+		Endpoint:  vcluster.Endpoint{ServiceType: "LoadBalancer"},
 		Isolation: vcluster.Closed{Clients: management, Internet: true},
 	}
 	b = vcluster.Tenant{Name: "vcluster-team-b", Version: "0.36.1", Kubernetes: "1.36.0", Addresses: vcluster.Planned(plan, "team-b")}

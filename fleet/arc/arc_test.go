@@ -28,9 +28,9 @@ var (
 )
 
 func TestMistakes(t *testing.T) {
-	assert.ElementsMatch(t, []string{"Name", "URL", "Secret", "Max", "Containers.Size", "ControllerAccount.Namespace"}, blocktest.Fields(t, corbel.Cluster{}, arc.ScaleSet{
+	assert.ElementsMatch(t, []string{"Name", "URL", "Secret", "Max", "Containers.Size", "ControllerServiceAccount.Namespace"}, blocktest.Fields(t, corbel.Cluster{}, arc.ScaleSet{
 		Version: version, Name: "a-name-of-forty-six-characters-is-one-too-long", URL: "https://github.com/", Min: 2, Max: 1,
-		Containers: arc.Pods{}, ControllerAccount: types.NamespacedName{Name: "a"},
+		Containers: arc.Pods{}, ControllerServiceAccount: types.NamespacedName{Name: "a"},
 	}))
 	controller, own := arc.Controller{Version: version}, corbel.Values{"flags": corbel.Values{"excludeLabelPropagationPrefixes": []string{"team"}}}
 	for want, blocks := range map[string][]corbel.Block{
@@ -38,7 +38,7 @@ func TestMistakes(t *testing.T) {
 		"watches only other":              {direct, arc.Controller{Version: version, Watch: "other"}},
 		"both watch it":                   {direct, controller, arc.Controller{Version: version, Name: "b"}},
 		"another minor version":           {direct, arc.Controller{Version: "0.13.1"}},
-		"controllerServiceAccount.name":   {controller, scaleSet(func(s *arc.ScaleSet) { s.ControllerAccount = types.NamespacedName{Namespace: "a", Name: "b"} })},
+		"controllerServiceAccount.name":   {controller, scaleSet(func(s *arc.ScaleSet) { s.ControllerServiceAccount = types.NamespacedName{Namespace: "a", Name: "b"} })},
 		"excludeLabelPropagationPrefixes": {throughArgo, arc.Controller{Version: version, Values: own}},
 		"fills in Sources":                {arc.Controller{Version: version, Argo: &argo.Application{Destination: argo.Destination{Cluster: "edge"}}}},
 		"Argo.Project":                    {arc.Controller{Version: version, Argo: &argo.Application{Project: "No"}}},
@@ -56,7 +56,7 @@ func TestTheLabelThatArgoCDTracksByIsExcluded(t *testing.T) {
 	plain, err := arc.Controller{Version: version}.Release()
 	if assert.NoError(t, err) {
 		set := scaleSet(func(s *arc.ScaleSet) {
-			s.Argo, s.ControllerAccount = &argo.Application{}, types.NamespacedName{Namespace: "a", Name: "b"}
+			s.Argo, s.ControllerServiceAccount = &argo.Application{}, types.NamespacedName{Namespace: "a", Name: "b"}
 		})
 		assert.Equal(t, []string{"fleet/arc-label-propagation"}, ruletest.Broken(t, corbel.Cluster{}, byLabel, plain, set))
 	}

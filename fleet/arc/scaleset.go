@@ -50,9 +50,9 @@ type ScaleSet struct {
 	Resources corev1.ResourceRequirements
 	// Containers is how a job runs its own. Nil means that it cannot.
 	Containers Containers
-	// ControllerAccount is the controller's ServiceAccount. Zero means that of the cluster's
+	// ControllerServiceAccount is the controller's ServiceAccount. Zero means that of the cluster's
 	// [Controller]. With neither, Helm looks for it, which Argo CD cannot.
-	ControllerAccount types.NamespacedName
+	ControllerServiceAccount types.NamespacedName
 	// Argo is as in [Controller].
 	Argo *argo.Application
 	// Values are merged last.
@@ -88,11 +88,11 @@ func (r ScaleSet) Release() (corbel.Release, error) {
 	if !valid.IsNil(r.Containers) {
 		r.Containers.set(s, field.NewPath("Containers"))
 	}
-	if at := field.NewPath("ControllerAccount"); r.ControllerAccount != (types.NamespacedName{}) {
-		s.Name(at.Child("Name"), r.ControllerAccount.Name)
-		s.Label(at.Child("Namespace"), r.ControllerAccount.Namespace)
-		s.Set("controllerServiceAccount.name", r.ControllerAccount.Name)
-		s.Set("controllerServiceAccount.namespace", r.ControllerAccount.Namespace)
+	if at := field.NewPath("ControllerServiceAccount"); r.ControllerServiceAccount != (types.NamespacedName{}) {
+		s.Name(at.Child("Name"), r.ControllerServiceAccount.Name)
+		s.Label(at.Child("Namespace"), r.ControllerServiceAccount.Namespace)
+		s.Set("controllerServiceAccount.name", r.ControllerServiceAccount.Name)
+		s.Set("controllerServiceAccount.namespace", r.ControllerServiceAccount.Namespace)
 	}
 	release, err := corbel.Release{
 		Name: r.Name, Namespace: r.namespace(), Chart: string(catalog.RunnerScaleSet), Version: r.Version,
@@ -165,7 +165,7 @@ func (r ScaleSet) account(s *corbel.Scope, release corbel.Release) ([]corbel.Ada
 	case len(watching) == 0 && len(all) > 0:
 		return refuse("Namespace", "%s watches only %s; move the scale set there, or clear its Watch", all[0].By, all[0].Need.watch)
 	case len(watching) == 0 && r.Argo != nil:
-		return refuse("ControllerAccount", "under Argo CD the chart cannot look for the controller; set it, or list an arc.Controller")
+		return refuse("ControllerServiceAccount", "under Argo CD the chart cannot look for the controller; set it, or list an arc.Controller")
 	case len(watching) == 0:
 		return nil, nil
 	}

@@ -32,8 +32,8 @@ func TestMistakes(t *testing.T) {
 		{flux.OCIRepository{Name: "a", URL: "oci://example.com/a:v1", Interval: -time.Second}, []string{"URL", "Revision", "Interval"}},
 		{flux.HelmRelease{Name: "a", Release: local, ChartRef: true}, []string{"ChartRef", "Release.Source", "Release.Version"}},
 		{
-			flux.HelmRelease{Name: "a", Release: podinfo, DependsOn: []flux.Dependency{{Name: "a"}}, ValuesFrom: []flux.Values{{}}, KubeConfig: flux.KubeConfig{Key: "a"}},
-			[]string{"DependsOn[0].Name", "ValuesFrom[0].Store", "KubeConfig.Secret"},
+			flux.HelmRelease{Name: "a", Release: podinfo, DependsOn: []flux.Dependency{{Name: "a"}}, ValuesFrom: []flux.ValuesSource{{}}, Kubeconfig: flux.Kubeconfig{Key: "a"}},
+			[]string{"DependsOn[0].Name", "ValuesFrom[0].Store", "Kubeconfig.Secret"},
 		},
 		{
 			flux.Kustomization{NoWait: true, WaitFor: []flux.Awaited{{Name: "a"}}, Substitute: map[string]string{"a-b": ""}, Source: (*flux.GitRepository)(nil)},
@@ -64,9 +64,9 @@ func TestApplyFollowsFluxsOwnOrder(t *testing.T) {
 func TestTheCheckerSeesOnlyWhatIsKnownOfThisCluster(t *testing.T) {
 	mistyped := corbel.Release{Name: "a", Namespace: "a", Chart: "traefik", Version: "41.3.0", Source: podinfo.Source, Values: corbel.Values{"replicaz": 2}}
 	assert.Equal(t, []string{"chart/unknown-key"}, ruletest.Broken(t, corbel.Cluster{}, flux.HelmRelease{Name: "a", Release: mistyped}))
-	assert.Empty(t, ruletest.Broken(t, corbel.Cluster{}, flux.HelmRelease{Name: "a", Release: mistyped, KubeConfig: flux.KubeConfig{Secret: "spoke"}}))
+	assert.Empty(t, ruletest.Broken(t, corbel.Cluster{}, flux.HelmRelease{Name: "a", Release: mistyped, Kubeconfig: flux.Kubeconfig{Secret: "spoke"}}))
 
-	b := blocktest.Render(t, corbel.Cluster{}, flux.HelmRelease{Name: "a", Release: podinfo, ValuesFrom: []flux.Values{{Store: flux.Secret("more")}}})
+	b := blocktest.Render(t, corbel.Cluster{}, flux.HelmRelease{Name: "a", Release: podinfo, ValuesFrom: []flux.ValuesSource{{Store: flux.Secret("more")}}})
 	require.Len(t, b.Unknown, 1)
 	assert.Equal(t, podinfo.Ref(), b.Unknown[0].Of)
 	assert.Empty(t, b.Releases)

@@ -31,11 +31,11 @@ type HelmRelease struct {
 	// Secret names one, in the same namespace, with the repository's credentials.
 	Secret string
 	// ValuesFrom lie under the release's own values, the later over the earlier.
-	ValuesFrom []Values
+	ValuesFrom []ValuesSource
 	// DependsOn are HelmReleases.
 	DependsOn []Dependency
-	// KubeConfig is zero for this cluster. The checker does not see a release that goes to another.
-	KubeConfig KubeConfig
+	// Kubeconfig is zero for this cluster. The checker does not see a release that goes to another.
+	Kubeconfig Kubeconfig
 	// ServiceAccount is whose rights it has. Empty means Flux's own.
 	ServiceAccount string
 	// Drift is empty to leave changes by hand alone until the next upgrade.
@@ -52,8 +52,8 @@ type HelmRelease struct {
 	Timeout  time.Duration
 }
 
-// Values are some that a Secret or ConfigMap holds.
-type Values struct {
+// ValuesSource are some that a Secret or ConfigMap holds.
+type ValuesSource struct {
 	// Store is required.
 	Store Store
 	// Key is empty for "values.yaml".
@@ -96,7 +96,7 @@ func (h HelmRelease) Object() (*unstructured.Unstructured, error) {
 	}
 	s.Optional("valuesFrom", stores)
 	h.ref().setDependencies(s, h.DependsOn)
-	h.KubeConfig.set(s)
+	h.Kubeconfig.set(s)
 	h.setActions(s)
 	s.Reference("serviceAccountName", field.NewPath("ServiceAccount"), h.ServiceAccount)
 	valid.OneOf(s.Errors, field.NewPath("Drift"), h.Drift, CorrectDrift, ReportDrift)
@@ -161,7 +161,7 @@ func (h HelmRelease) Render(s *corbel.Scope) error {
 	if err != nil {
 		return err
 	}
-	if h.KubeConfig != (KubeConfig{}) {
+	if h.Kubeconfig != (Kubeconfig{}) {
 		return errors.Join(s.Add(repository), s.Add(carrier))
 	}
 	return errors.Join(s.Add(repository), gitops.Delegate(s, h.Release, carrier, len(h.ValuesFrom) > 0))

@@ -41,9 +41,9 @@ type Kustomization struct {
 	Health []Health
 	// Substitute gives values to the folder's ${variables}. It beats SubstituteFrom, of which the later wins.
 	Substitute     map[string]string
-	SubstituteFrom []Variables
-	// KubeConfig is zero for this cluster.
-	KubeConfig KubeConfig
+	SubstituteFrom []VariablesSource
+	// Kubeconfig is zero for this cluster.
+	Kubeconfig Kubeconfig
 	// ServiceAccount is whose rights it has. Empty means Flux's own.
 	ServiceAccount string
 	// Interval is between corrections of drift, and Timeout bounds each. Zero means ten and five minutes.
@@ -70,8 +70,8 @@ type Health struct {
 	Failed string
 }
 
-// Variables are the keys of a Secret or ConfigMap.
-type Variables struct {
+// VariablesSource are the keys of a Secret or ConfigMap.
+type VariablesSource struct {
 	// Store is required.
 	Store Store
 	// Optional lets it be absent.
@@ -102,7 +102,7 @@ func (k Kustomization) Object() (*unstructured.Unstructured, error) {
 	k.ref().setDependencies(s, k.DependsOn)
 	k.setWait(s)
 	k.setVariables(s)
-	k.KubeConfig.set(s)
+	k.Kubeconfig.set(s)
 	s.Reference("serviceAccountName", field.NewPath("ServiceAccount"), k.ServiceAccount)
 	s.Period("interval", field.NewPath("Interval"), cmp.Or(k.Interval, defaultInterval))
 	s.Period("timeout", field.NewPath("Timeout"), cmp.Or(k.Timeout, 5*time.Minute))

@@ -53,17 +53,17 @@ func (o object) setDependencies(s gitops.Spec, dependencies []Dependency) {
 	s.Optional("dependsOn", all)
 }
 
-// A KubeConfig sends the work to another cluster. Its credentials must be inline, not in files.
-type KubeConfig struct {
+// A Kubeconfig sends the work to another cluster. Its credentials must be inline, not in files.
+type Kubeconfig struct {
 	// Secret names one in the same namespace as the object that uses it.
 	Secret string
 	// Key is empty for "value" or "value.yaml".
 	Key string
 }
 
-func (k KubeConfig) set(s gitops.Spec) {
-	if k != (KubeConfig{}) {
-		s.Name(field.NewPath("KubeConfig", "Secret"), k.Secret)
+func (k Kubeconfig) set(s gitops.Spec) {
+	if k != (Kubeconfig{}) {
+		s.Name(field.NewPath("Kubeconfig", "Secret"), k.Secret)
 		s.Set("kubeConfig.secretRef.name", k.Secret)
 		s.Optional("kubeConfig.secretRef.key", k.Key)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/custom"
 	"github.com/corbel-sdk/corbel/internal/gitops"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -55,6 +56,8 @@ type GitRepository struct {
 	Secret string
 	// Interval is between fetches. Zero means a minute.
 	Interval time.Duration
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = GitRepository{}
@@ -94,6 +97,8 @@ type OCIRepository struct {
 	Secret string
 	// Interval is between fetches. Zero means ten minutes.
 	Interval time.Duration
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = OCIRepository{}

@@ -20,7 +20,7 @@ type HelmChartConfig struct {
 	Version string
 	// Values lie under ValuesFrom.
 	Values     corbel.Values
-	ValuesFrom []Values
+	ValuesFrom []ValuesSource
 	// OnFailure replaces the HelmChart's. Empty leaves a failed release as it is.
 	OnFailure Failure
 }

@@ -28,7 +28,7 @@ type HelmChart struct {
 	// Secret names one, in that namespace, with the repository's credentials: basic auth, or for OCI an image pull Secret.
 	Secret string
 	// ValuesFrom lie over the release's own values.
-	ValuesFrom []Values
+	ValuesFrom []ValuesSource
 	// Bootstrap installs it before there is a pod network, as a CNI must be.
 	Bootstrap bool
 	// OnFailure is empty to leave a failed release as it is.
@@ -37,8 +37,8 @@ type HelmChart struct {
 	Timeout time.Duration
 }
 
-// Values are files of them in a Secret of the same namespace.
-type Values struct {
+// ValuesSource are files of them in a Secret of the same namespace.
+type ValuesSource struct {
 	// Both are required.
 	Secret string
 	Keys   []string
@@ -94,7 +94,7 @@ func (h HelmChart) Object() (*unstructured.Unstructured, error) {
 	return s.Object(gitops.HelmChart, cmp.Or(h.Namespace, system), release.Name)
 }
 
-func setShared(s gitops.Spec, values []Values, onFailure Failure) {
+func setShared(s gitops.Spec, values []ValuesSource, onFailure Failure) {
 	var secrets []tree.Map
 	for i, from := range values {
 		at := field.NewPath("ValuesFrom").Index(i)
@@ -125,7 +125,7 @@ func (h HelmChart) Render(s *corbel.Scope) error {
 	return delegate(s, h.Release, object, h.ValuesFrom)
 }
 
-func delegate(s *corbel.Scope, release corbel.Release, carrier *unstructured.Unstructured, over []Values) error {
+func delegate(s *corbel.Scope, release corbel.Release, carrier *unstructured.Unstructured, over []ValuesSource) error {
 	if len(over) > 0 {
 		release.Values = nil // A Secret may replace any of them.
 	}

@@ -30,5 +30,5 @@ func TestMistakes(t *testing.T) {
 	local := corbel.Release{Name: "web", Namespace: "shop", Chart: "podinfo", Version: "6.14.0", Source: corbel.Dir("chart")}
 	assert.ElementsMatch(t, []string{"Release.Source", "OnFailure"}, blocktest.Fields(t, corbel.Cluster{}, rke2.HelmChart{Release: local, OnFailure: "ignore"}))
 	assert.ElementsMatch(t, []string{"Name", "Version", "Values", "ValuesFrom[0].Keys"}, blocktest.Fields(t, corbel.Cluster{},
-		rke2.HelmChartConfig{Version: "1.x", Values: corbel.Values{"a": func() {}}, ValuesFrom: []rke2.Values{{Secret: "a"}}}))
+		rke2.HelmChartConfig{Version: "1.x", Values: corbel.Values{"a": func() {}}, ValuesFrom: []rke2.ValuesSource{{Secret: "a"}}}))
 }

@@ -13,8 +13,8 @@ import (
 
 // An Endpoint is the Service in front of the tenant's API server, on port 443.
 type Endpoint struct {
-	// Service is its type. Empty means ClusterIP.
-	Service corev1.ServiceType
+	// ServiceType is its type. Empty means ClusterIP.
+	ServiceType corev1.ServiceType
 	// Annotations are the Service's, as for its load balancer.
 	Annotations map[string]string
 	// Names are more DNS names and addresses for the server's certificate. It has
@@ -24,9 +24,9 @@ type Endpoint struct {
 
 func (e Endpoint) set(d *draft) {
 	at := field.NewPath("Endpoint")
-	valid.OneOf(&d.Errors, at.Child("Service"), e.Service, corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer)
+	valid.OneOf(&d.Errors, at.Child("ServiceType"), e.ServiceType, corev1.ServiceTypeClusterIP, corev1.ServiceTypeNodePort, corev1.ServiceTypeLoadBalancer)
 	d.Annotations(at.Child("Annotations"), e.Annotations)
-	d.Optional("controlPlane.service.spec.type", e.Service)
+	d.Optional("controlPlane.service.spec.type", e.ServiceType)
 	d.Optional("controlPlane.service.annotations", e.Annotations)
 	for i, name := range e.Names {
 		if _, err := netip.ParseAddr(name); err != nil {

@@ -51,7 +51,7 @@ func (Closed) setIsolation(*draft) {}
 
 func (c Closed) validate(errs *valid.Errors, t Tenant, cilium bool) {
 	at := field.NewPath("Isolation")
-	if service := t.Endpoint.Service; len(c.Clients) == 0 && (service == corev1.ServiceTypeLoadBalancer || service == corev1.ServiceTypeNodePort) {
+	if service := t.Endpoint.ServiceType; len(c.Clients) == 0 && (service == corev1.ServiceTypeLoadBalancer || service == corev1.ServiceTypeNodePort) {
 		errs.Required(at.Child("Clients"), "the API server is exposed, and its policy lets nobody in; say who may call it, or give cni.Anywhere{}")
 	}
 	if len(c.ControlPlaneEgress) == 0 && t.store().outside() {

@@ -21,7 +21,7 @@ var hosts = map[string]corbel.Cluster{
 }
 
 // neighbours are pods of the host. The last is a tenant's that claims to be the control plane, as vCluster would copy it.
-var neighbours = corbel.External{Owner: "others", Block: corbel.YAML{Text: `
+var neighbours = corbel.External{ManagedBy: "others", Block: corbel.YAML{Text: `
 {apiVersion: v1, kind: Pod, metadata: {name: flux, namespace: flux-system}, spec: {containers: [{name: a, image: a}]}}
 ---
 {apiVersion: v1, kind: Pod, metadata: {name: db, namespace: db}, spec: {containers: [{name: a, image: a}]}}

@@ -37,8 +37,8 @@ type Tenant struct {
 	// Store keeps the tenant's objects, and decides whether its control plane can
 	// have replicas. Nil means EmbeddedDatabase{}.
 	Store Store
-	// Requests and Limits are the control plane's, laid over the chart's.
-	Requests, Limits corev1.ResourceList
+	// Resources are the control plane's, laid over the chart's.
+	Resources corev1.ResourceRequirements
 	// Endpoint is how the tenant's API server is reached.
 	Endpoint Endpoint
 	// Kubeconfig is what the control plane writes for its clients.
@@ -53,25 +53,15 @@ type Tenant struct {
 	Addresses Addresses
 	// Isolation is its network policy. Nil means Closed{}.
 	Isolation Isolation
-	// PodSecurity is the standard that its pods must meet. Empty means Baseline,
+	// PodSecurity is the standard that its pods must meet. Empty means corbel.BaselinePods,
 	// since a pod on the host's network is outside every policy.
-	PodSecurity PodSecurity
+	PodSecurity corbel.PodSecurity
 
 	// Values are merged last.
 	Values corbel.Values
 }
 
 var _ corbel.Declarer = Tenant{}
-
-// PodSecurity is one of Kubernetes' Pod Security Standards.
-type PodSecurity string
-
-// The standards.
-const (
-	Privileged PodSecurity = "privileged"
-	Baseline   PodSecurity = "baseline"
-	Restricted PodSecurity = "restricted"
-)
 
 // longestName leaves room for the hash that a StatefulSet adds to its name in a label.
 const longestName = 52
@@ -109,11 +99,11 @@ func (t Tenant) release(external bool) (corbel.Release, error) {
 		d.Set("controlPlane.distro.k8s.enabled", true)
 		d.Set("controlPlane.distro.k8s.image.tag", "v"+strings.TrimPrefix(t.Kubernetes, "v"))
 	}
-	d.Optional("controlPlane.statefulSet.resources.requests", t.Requests)
-	d.Optional("controlPlane.statefulSet.resources.limits", t.Limits)
-	valid.OneOf(&d.Errors, field.NewPath("PodSecurity"), t.PodSecurity, Privileged, Baseline, Restricted)
+	d.Optional("controlPlane.statefulSet.resources.requests", t.Resources.Requests)
+	d.Optional("controlPlane.statefulSet.resources.limits", t.Resources.Limits)
+	valid.OneOf(&d.Errors, field.NewPath("PodSecurity"), t.PodSecurity, corbel.PrivilegedPods, corbel.BaselinePods, corbel.RestrictedPods)
 	if t.PodSecurity != "" || !external {
-		d.Set("policies.podSecurityStandard", cmp.Or(t.PodSecurity, Baseline))
+		d.Set("policies.podSecurityStandard", cmp.Or(t.PodSecurity, corbel.BaselinePods))
 	}
 	if !valid.IsNil(t.Store) || !external {
 		t.store().setStore(d)
@@ -155,7 +145,7 @@ func (t Tenant) Declare(d *corbel.Declaration) {
 	if t.hasPools() {
 		t.pools().Declare(d)
 	}
-	if t.Endpoint.Service == corev1.ServiceTypeLoadBalancer && len(t.Addresses.LoadBalancers) == 0 {
+	if t.Endpoint.ServiceType == corev1.ServiceTypeLoadBalancer && len(t.Addresses.LoadBalancers) == 0 {
 		d.Require(need.LoadBalancer{})
 	}
 	t.GatewayAPI.declare(d, t)

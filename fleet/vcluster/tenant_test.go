@@ -66,7 +66,7 @@ func TestMistakes(t *testing.T) {
 		"a store out of reach":            {T{Store: &vcluster.ExternalEtcd{}}, "Store.Endpoint Store.Secret Isolation.ControlPlaneEgress"},
 		"no database":                     {T{Licence: scale, Isolation: stored, Store: vcluster.ExternalDatabase{}}, "Store.DataSource"},
 		"a password for MySQL":            {T{Licence: scale, Isolation: stored, Store: vcluster.ExternalDatabase{DataSource: "mysql://a@tcp(db:3306)/a", PasswordSecret: "a"}}, "Store.PasswordSecret"},
-		"exposed to nobody":               {T{Endpoint: vcluster.Endpoint{Service: "LoadBalancer"}, Isolation: &vcluster.Closed{}}, "Isolation.Clients"},
+		"exposed to nobody":               {T{Endpoint: vcluster.Endpoint{ServiceType: "LoadBalancer"}, Isolation: &vcluster.Closed{}}, "Isolation.Clients"},
 		"a URL for a name":                {T{Endpoint: vcluster.Endpoint{Names: []string{"10.0.0.1", "https://a"}}}, "Endpoint.Names[1]"},
 		"a name for a URL":                {T{Kubeconfig: vcluster.Kubeconfig{Server: "a.example.com"}}, "Kubeconfig.Server"},
 		"a copy over the original":        {T{Kubeconfig: vcluster.Kubeconfig{Copies: []vcluster.KubeconfigCopy{{Secret: "vc-a"}}}}, "Kubeconfig.Copies[0].Secret"},
@@ -148,7 +148,7 @@ func TestAnImportedGatewayAdmitsTheTenant(t *testing.T) {
 }
 
 func TestAnExternalTenantIsOnlyWhatIsStated(t *testing.T) {
-	b := blocktest.Render(t, plainHost, corbel.External{Block: tenant("a"), Owner: "Flux"})
+	b := blocktest.Render(t, plainHost, corbel.External{Block: tenant("a"), ManagedBy: "Flux"})
 	assert.Empty(t, b.Objects)
 	assert.Empty(t, b.Releases)
 	assert.Empty(t, b.Existing.Objects, "no policy is assumed")
@@ -157,5 +157,5 @@ func TestAnExternalTenantIsOnlyWhatIsStated(t *testing.T) {
 
 	licensed := tenant("a")
 	licensed.Store = vcluster.EmbeddedEtcd{}
-	assert.Empty(t, ruletest.Broken(t, plainHost, corbel.External{Block: licensed, Owner: "Flux"}), "its plan is unknown")
+	assert.Empty(t, ruletest.Broken(t, plainHost, corbel.External{Block: licensed, ManagedBy: "Flux"}), "its plan is unknown")
 }

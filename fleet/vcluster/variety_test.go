@@ -21,10 +21,10 @@ func variety(source corbel.Source) []corbel.Block {
 	var blocks []corbel.Block
 	for _, one := range []vcluster.Tenant{
 		{
-			Name: "exposed", Kubernetes: "1.35.2", Store: vcluster.EmbeddedDatabase{Volume: volume}, PodSecurity: vcluster.Restricted,
-			Requests: corev1.ResourceList{"cpu": resource.MustParse("1")}, Limits: corev1.ResourceList{"memory": resource.MustParse("8Gi")},
+			Name: "exposed", Kubernetes: "1.35.2", Store: vcluster.EmbeddedDatabase{Volume: volume}, PodSecurity: corbel.RestrictedPods,
+			Resources:  corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse("1")}, Limits: corev1.ResourceList{"memory": resource.MustParse("8Gi")}},
 			Addresses:  vcluster.Addresses{Pods: cilium.Addresses{Ranges: corbel.MustPrefixes("10.20.0.0/20")}, LoadBalancers: corbel.MustPrefixes("10.10.20.64/28")},
-			Endpoint:   vcluster.Endpoint{Service: "LoadBalancer", Annotations: map[string]string{"a": "b"}, Names: []string{"10.10.20.64"}},
+			Endpoint:   vcluster.Endpoint{ServiceType: "LoadBalancer", Annotations: map[string]string{"a": "b"}, Names: []string{"10.10.20.64"}},
 			Kubeconfig: vcluster.Kubeconfig{Server: "https://a.example.com", Context: "a", Copies: []vcluster.KubeconfigCopy{{Secret: "flux", Context: "b"}}},
 			Isolation:  vcluster.Closed{Clients: []cni.Peer{cni.Anywhere{}}, Internet: true},
 			GatewayAPI: &vcluster.GatewayAPI{Gateways: true, TLSRoutes: true, BackendTLSPolicies: true, Imports: []vcluster.ImportedGateway{

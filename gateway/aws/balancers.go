@@ -23,17 +23,17 @@ import (
 
 // The classes that the blocks bring.
 const (
-	// ALB serves HTTP and gRPC routes.
-	ALB = "aws-alb"
-	// NLB serves TLS, TCP and UDP routes.
-	NLB = "aws-nlb"
+	// ALBClass serves HTTP and gRPC routes.
+	ALBClass = "aws-alb"
+	// NLBClass serves TLS, TCP and UDP routes.
+	NLBClass = "aws-nlb"
 	// LatticeClass makes each route a service of the network that the Gateway's name alone chooses.
 	LatticeClass = "amazon-vpc-lattice"
 )
 
-// Balancers is the AWS Load Balancer Controller, and the classes [ALB] and [NLB].
+// LoadBalancerController is the AWS Load Balancer Controller, and the classes [ALBClass] and [NLBClass].
 // It also serves Services of type LoadBalancer.
-type Balancers struct {
+type LoadBalancerController struct {
 	// Version is the chart's version. It is required.
 	Version string
 	// Name is the release's name. Empty means "aws-load-balancer-controller".
@@ -42,22 +42,20 @@ type Balancers struct {
 	Namespace string
 	// Source is where the chart is. Nil means the EKS Helm repository.
 	Source corbel.Source
-	Account
-	// TargetType is what a load balancer sends to. Empty means Pods with the VPC CNI, and otherwise Nodes.
-	TargetType TargetType
-	// Values are merged last.
-	Values corbel.Values
-}
-
-// Account is where a controller works.
-type Account struct {
 	// Cluster is the name in EKS. Empty means the Cluster's.
 	Cluster string
 	// Region and VPC are empty to ask the node's metadata service.
 	Region, VPC string
 	// Role is the ARN of the controller's IAM role. Empty leaves it to Pod Identity or the node.
 	Role string
+	// TargetType is what a load balancer sends to. Empty means Pods with the VPC CNI, and otherwise Nodes.
+	TargetType TargetType
+	// Values are merged last.
+	Values corbel.Values
 }
+
+// An account is where a controller works.
+type account struct{ cluster, region, vpc, role string }
 
 // A TargetType is what a load balancer sends to.
 type TargetType string
@@ -70,14 +68,14 @@ const (
 	Nodes TargetType = "instance"
 )
 
-func (a Account) set(v fit.Values, errs *valid.Errors, region, vpc corbel.Path) {
-	errs.OptionalLabel(field.NewPath("Region"), a.Region)
-	errs.OptionalLabel(field.NewPath("VPC"), a.VPC)
-	errs.OptionalRole(field.NewPath("Role"), a.Role)
-	v.Optional("clusterName", a.Cluster)
-	v.Optional(region, a.Region)
-	v.Optional(vpc, a.VPC)
-	v.Optional("serviceAccount.annotations[eks.amazonaws.com/role-arn]", a.Role)
+func (a account) set(v fit.Values, errs *valid.Errors, region, vpc corbel.Path) {
+	errs.OptionalLabel(field.NewPath("Region"), a.region)
+	errs.OptionalLabel(field.NewPath("VPC"), a.vpc)
+	errs.OptionalRole(field.NewPath("Role"), a.role)
+	v.Optional("clusterName", a.cluster)
+	v.Optional(region, a.region)
+	v.Optional(vpc, a.vpc)
+	v.Optional("serviceAccount.annotations[eks.amazonaws.com/role-arn]", a.role)
 }
 
 // controller is an object's need for its controller, which may be in the platform's bundle.
@@ -105,14 +103,14 @@ func install(s *corbel.Scope, release corbel.Release, f *fit.Fitting, classes ma
 	return errors.Join(errs...)
 }
 
-var _ corbel.Declarer = Balancers{}
+var _ corbel.Declarer = LoadBalancerController{}
 
 // Release returns the Helm release as written, with nothing derived.
-func (b Balancers) Release() (corbel.Release, error) {
+func (b LoadBalancerController) Release() (corbel.Release, error) {
 	const chart = "aws-load-balancer-controller"
 	var errs valid.Errors
 	v := fit.Values{}
-	b.set(v, &errs, "region", "vpcId")
+	account{b.Cluster, b.Region, b.VPC, b.Role}.set(v, &errs, "region", "vpcId")
 	valid.OneOf(&errs, field.NewPath("TargetType"), b.TargetType, Pods, Nodes)
 	v.Optional("defaultTargetType", b.TargetType)
 	v.Set("keepTLSSecret", true) // Otherwise each upgrade makes a new certificate for the webhook.
@@ -124,13 +122,13 @@ func (b Balancers) Release() (corbel.Release, error) {
 }
 
 // Declare offers the classes and load balancers, and asks for Gateway API.
-func (Balancers) Declare(d *corbel.Declaration) {
-	balancers.declare(d, ALB, NLB)
+func (LoadBalancerController) Declare(d *corbel.Declaration) {
+	balancers.declare(d, ALBClass, NLBClass)
 	d.Provide(need.LoadBalancer{})
 }
 
 // Render adds the release and the classes.
-func (b Balancers) Render(s *corbel.Scope) error {
+func (b LoadBalancerController) Render(s *corbel.Scope) error {
 	release, err := b.Release()
 	if err != nil {
 		return err
@@ -142,7 +140,7 @@ func (b Balancers) Render(s *corbel.Scope) error {
 	if mirror := s.Mirror(); len(mirror.PullSecrets) > 0 {
 		f.Default("imagePullSecrets", podspec.SecretRefs(mirror.PullSecrets), mirror.Cause())
 	}
-	return install(s, release, f, map[string]gatewayv1.GatewayController{ALB: gatewayref.ALBController, NLB: gatewayref.NLBController})
+	return install(s, release, f, map[string]gatewayv1.GatewayController{ALBClass: gatewayref.ALBController, NLBClass: gatewayref.NLBController})
 }
 
 var arn = regexp.MustCompile(`^arn:[a-z-]+:[a-z0-9-]+:[a-z0-9-]*:\d*:\S+$`)

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/custom"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
@@ -81,11 +82,13 @@ type TargetGroup struct {
 	// Name and Namespace are the Service's. They are required.
 	Name      string
 	Namespace string
-	// TargetType is empty for [Balancers.TargetType].
+	// TargetType is empty for [LoadBalancerController.TargetType].
 	TargetType TargetType
 	// HealthPath is "/" if empty, and HealthPort that of the traffic if zero.
 	HealthPath string
 	HealthPort int32
+
+	_ grow.Room
 }
 
 // Object returns the configuration.

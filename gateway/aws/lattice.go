@@ -16,8 +16,8 @@ import (
 	"github.com/corbel-sdk/corbel/internal/version"
 )
 
-// Lattice is VPC Lattice's controller, and the class [LatticeClass].
-type Lattice struct {
+// LatticeController is VPC Lattice's controller, and the class [LatticeClass].
+type LatticeController struct {
 	// Version is the controller's version. It is required.
 	Version string
 	// Name is the release's name. Empty means "gateway-api-controller".
@@ -26,7 +26,8 @@ type Lattice struct {
 	Namespace string
 	// Source is where the chart is. Nil means Amazon's public registry.
 	Source corbel.Source
-	Account
+	// Cluster, Region, VPC and Role are as in a [LoadBalancerController].
+	Cluster, Region, VPC, Role string
 	// AccountID is empty to ask the node's metadata service.
 	AccountID string
 	// Network is a service network to make, and join the VPC to. A Gateway makes none.
@@ -35,7 +36,7 @@ type Lattice struct {
 	Values corbel.Values
 }
 
-var _ corbel.Declarer = Lattice{}
+var _ corbel.Declarer = LatticeController{}
 
 // LatticeHTTPS returns a listener with a certificate of ACM, or with an empty ARN that of Lattice's own domain.
 func LatticeHTTPS(certificateARN string) gateway.Listener {
@@ -47,10 +48,10 @@ func LatticeHTTPS(certificateARN string) gateway.Listener {
 }
 
 // Release returns the Helm release as written, with nothing derived.
-func (l Lattice) Release() (corbel.Release, error) {
+func (l LatticeController) Release() (corbel.Release, error) {
 	var errs valid.Errors
 	v, tag := fit.Values{}, l.Version
-	l.set(v, &errs, "awsRegion", "clusterVpcId")
+	account{l.Cluster, l.Region, l.VPC, l.Role}.set(v, &errs, "awsRegion", "clusterVpcId")
 	errs.OptionalLabel(field.NewPath("Network"), l.Network)
 	v.Optional("awsAccountId", l.AccountID)
 	v.Optional("defaultServiceNetwork", l.Network)
@@ -65,10 +66,10 @@ func (l Lattice) Release() (corbel.Release, error) {
 }
 
 // Declare offers the class, and asks for Gateway API.
-func (Lattice) Declare(d *corbel.Declaration) { lattice.declare(d, LatticeClass) }
+func (LatticeController) Declare(d *corbel.Declaration) { lattice.declare(d, LatticeClass) }
 
 // Render adds the release and the class.
-func (l Lattice) Render(s *corbel.Scope) error {
+func (l LatticeController) Render(s *corbel.Scope) error {
 	release, err := l.Release()
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/custom"
 	"github.com/corbel-sdk/corbel/internal/fit"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -100,6 +101,8 @@ type TargetPolicy struct {
 	HTTPS, HTTP2 bool
 	// HealthPath is asked of each pod. Empty leaves it to Lattice.
 	HealthPath string
+
+	_ grow.Room
 }
 
 // Object returns the policy.

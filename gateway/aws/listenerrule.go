@@ -10,6 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/custom"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
@@ -23,6 +24,8 @@ type ListenerRule struct {
 	Auth Auth
 	// Sticky is how long a client stays with one backend.
 	Sticky time.Duration
+
+	_ grow.Room
 }
 
 // Auth is [Cognito], [OIDC] or [JWT].

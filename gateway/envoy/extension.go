@@ -30,7 +30,7 @@ type Lua struct {
 	// Code is the script, and ConfigMap names one that has it under the key "lua". One is required.
 	Code, ConfigMap string
 	// Context is what the script gets from filterContext().
-	Context map[string]any
+	Context corbel.Values
 }
 
 var _ corbel.Declarer = ExtensionPolicy{}

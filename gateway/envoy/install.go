@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -105,7 +106,7 @@ func (e Install) Declare(d *corbel.Declaration) {
 	d.Provide(need.GatewayClass{Name: e.class()})
 	d.Want(need.PodNetwork{})
 	d.Provide(crds{})
-	if cmp.Or(e.Proxies.Service, corev1.ServiceTypeLoadBalancer) == corev1.ServiceTypeLoadBalancer {
+	if cmp.Or(e.Proxies.ServiceType, corev1.ServiceTypeLoadBalancer) == corev1.ServiceTypeLoadBalancer {
 		d.Require(need.LoadBalancer{})
 	}
 	if api, known := gatewayAPIFor[version.Minor(e.Version)]; known {
@@ -130,7 +131,7 @@ func (e Install) Render(s *corbel.Scope) error {
 	controller := tree.As[string](tree.Map(release.Values), "config", "envoyGateway", "gateway", "controllerName")
 	class := gateway.Class{Name: e.class(), Controller: cmp.Or(gatewayv1.GatewayController(controller), Controller)}
 	var errs []error
-	if proxy := (Proxy{Name: class.Name, Namespace: release.Namespace, Proxies: e.Proxies}); e.Proxies != (Proxies{}) {
+	if proxy := (Proxy{Name: class.Name, Namespace: release.Namespace, Proxies: e.Proxies}); !reflect.ValueOf(e.Proxies).IsZero() {
 		class.Parameters, errs = proxy.Parameters(), append(errs, proxy.Render(s))
 	}
 	for _, demand := range corbel.Demands[redis](s) {

@@ -9,19 +9,22 @@ import (
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/custom"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
 // Proxies are the pods and the Service that Envoy Gateway makes for a Gateway.
 type Proxies struct {
-	// Service is its type. Empty means LoadBalancer.
-	Service corev1.ServiceType
+	// ServiceType is its type. Empty means LoadBalancer.
+	ServiceType corev1.ServiceType
 	// ServiceName is empty for one that is generated.
 	ServiceName string
 	// Replicas is zero for one.
 	Replicas int
 	// Merge has all Gateways of a class share them. It holds only for a class.
 	Merge bool
+
+	_ grow.Room
 }
 
 // A Proxy is an EnvoyProxy: the [Proxies] of the Gateways or classes that have its Parameters.
@@ -42,10 +45,10 @@ func (p Proxy) Parameters() gateway.Parameters {
 // Object returns the EnvoyProxy.
 func (p Proxy) Object() (*unstructured.Unstructured, error) {
 	s := attach.New(p.Namespace, p.Name)
-	valid.OneOf(s.Errors, field.NewPath("Proxies", "Service"), p.Service, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort, corev1.ServiceTypeClusterIP)
+	valid.OneOf(s.Errors, field.NewPath("Proxies", "ServiceType"), p.ServiceType, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort, corev1.ServiceTypeClusterIP)
 	s.OptionalLabel(field.NewPath("Proxies", "ServiceName"), p.ServiceName)
 	s.Set("provider.type", "Kubernetes")
-	s.Optional("provider.kubernetes.envoyService.type", p.Service)
+	s.Optional("provider.kubernetes.envoyService.type", p.ServiceType)
 	s.Optional("provider.kubernetes.envoyService.name", p.ServiceName)
 	setCount(s, "provider.kubernetes.envoyDeployment.replicas", field.NewPath("Proxies", "Replicas"), p.Replicas)
 	s.Optional("mergeGateways", p.Merge)

@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/custom"
 	"github.com/corbel-sdk/corbel/internal/fit"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/listening"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -112,6 +113,8 @@ type DomainMapping struct {
 	Name      string
 	Namespace string
 	Service   string
+
+	_ grow.Room
 }
 
 // Object returns the DomainMapping.

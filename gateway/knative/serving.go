@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
@@ -48,8 +49,8 @@ type Entry struct {
 	// Gateway, with its namespace, and its Class are required.
 	Gateway gateway.Parent
 	Class   string
-	// Service is the one in front of its proxies, as "namespace/name". Empty means to use the Gateway's address.
-	Service string
+	// Service is the one in front of its proxies. Zero means to use the Gateway's address.
+	Service types.NamespacedName
 	// Timeouts says that the implementation has them, so that Knative can lift its default one.
 	Timeouts bool
 }
@@ -59,8 +60,10 @@ func (e Entry) text(s attach.Spec, at *field.Path) string {
 	s.Label(at.Child("Gateway", "Namespace"), e.Gateway.Namespace)
 	s.Name(at.Child("Class"), e.Class)
 	entry := fit.Values{"class": e.Class, "gateway": e.Gateway.Namespace + "/" + e.Gateway.Name}
-	if entry.Optional("service", e.Service); e.Service != "" && strings.Count(e.Service, "/") != 1 {
-		s.Invalid(at.Child("Service"), e.Service, `write "namespace/name"`)
+	if e.Service != (types.NamespacedName{}) {
+		s.Label(at.Child("Service", "Namespace"), e.Service.Namespace)
+		s.Label(at.Child("Service", "Name"), e.Service.Name)
+		entry.Set("service", e.Service.String())
 	}
 	if e.Timeouts {
 		entry.Set("supported-features", []any{"HTTPRouteRequestTimeout"})

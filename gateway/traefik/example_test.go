@@ -14,7 +14,7 @@ func ExampleInstall() {
 	for _, port := range []int32{80, 8080} {
 		bundle, err := corbel.Cluster{Name: "demo", Provided: []corbel.Need{need.LoadBalancer{}}, Blocks: []corbel.Block{
 			traefik.Install{Version: "41.3.0"},
-			gateway.Gateway{Name: "public", Namespace: "edge", Listeners: []gateway.Listener{gateway.HTTP("").On(port)}},
+			gateway.Gateway{Name: "public", Namespace: "edge", Listeners: []gateway.Listener{gateway.HTTP("").OnPort(port)}},
 		}}.Render()
 		if err != nil {
 			fmt.Println(err)

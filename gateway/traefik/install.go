@@ -39,8 +39,8 @@ type Install struct {
 	Source corbel.Source
 	// Class is the name of the GatewayClass. Empty means "traefik".
 	Class string
-	// Service is the type of the one in front of it. Empty means LoadBalancer.
-	Service corev1.ServiceType
+	// ServiceType is the type of the one in front of it. Empty means LoadBalancer.
+	ServiceType corev1.ServiceType
 	// Replicas is zero for one.
 	Replicas int
 	// Values are merged last.
@@ -55,13 +55,13 @@ func (t Install) class() string { return cmp.Or(t.Class, "traefik") }
 func (t Install) Release() (corbel.Release, error) {
 	var errs valid.Errors
 	errs.Name(field.NewPath("Class"), t.class())
-	valid.OneOf(&errs, field.NewPath("Service"), t.Service, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort, corev1.ServiceTypeClusterIP)
+	valid.OneOf(&errs, field.NewPath("ServiceType"), t.ServiceType, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort, corev1.ServiceTypeClusterIP)
 	errs.NotNegative(field.NewPath("Replicas"), t.Replicas)
 	v := fit.Values{}
 	v.Set("providers.kubernetesGateway.enabled", true)
 	v.Set("gateway.enabled", false)
 	v.Optional("gatewayClass.name", t.Class)
-	v.Optional("service.spec.type", t.Service)
+	v.Optional("service.spec.type", t.ServiceType)
 	v.Optional("deployment.replicas", t.Replicas)
 	release, err := corbel.Release{
 		Name: cmp.Or(t.Name, "traefik"), Namespace: cmp.Or(t.Namespace, "traefik"), Chart: "traefik", Version: t.Version,
@@ -76,7 +76,7 @@ func (t Install) Declare(d *corbel.Declaration) {
 	d.Provide(crds{})
 	d.Want(need.PodNetwork{})
 	d.RequireOr(need.GatewayAPI{Version: "1.5"}, gateway.CRDs{Version: "1.6.3"})
-	if cmp.Or(t.Service, corev1.ServiceTypeLoadBalancer) == corev1.ServiceTypeLoadBalancer {
+	if cmp.Or(t.ServiceType, corev1.ServiceTypeLoadBalancer) == corev1.ServiceTypeLoadBalancer {
 		d.Require(need.LoadBalancer{})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/custom"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
@@ -21,6 +22,8 @@ type Middleware struct {
 	Name      string
 	Namespace string
 	Does      Action
+
+	_ grow.Room
 }
 
 // An Action is [BasicAuth], [ForwardAuth], [RateLimit] or [Headers].

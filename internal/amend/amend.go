@@ -24,8 +24,8 @@ func Field(a corbel.Amendment, object *unstructured.Unstructured) (steps []strin
 		}
 		return nil, "", fmt.Errorf("%s has no key %q; name the one that holds the %s", a.Of, key, what)
 	}
-	if a.MulticlusterZone != nil {
-		return inData(a.MulticlusterZone.Key, "Corefile")
+	if a.MultiClusterZone != nil {
+		return inData(a.MultiClusterZone.Key, "Corefile")
 	}
 	if a.ConfigValues != nil {
 		return inData(a.ConfigValues.Key, "configuration")
@@ -46,12 +46,12 @@ func Do(a corbel.Amendment, text string) (string, error) {
 	if config := a.ConfigValues; config != nil {
 		return inKey(a, config.Key)(setValues(text, config.Values))
 	}
-	return inKey(a, a.MulticlusterZone.Key)(corefile.AddZone(text, a.MulticlusterZone.Zone))
+	return inKey(a, a.MultiClusterZone.Key)(corefile.AddZone(text, a.MultiClusterZone.Zone))
 }
 
 // Undo takes back what [Do] did to the original, and keeps what others have done since.
 func Undo(a corbel.Amendment, text, original string) (string, error) {
-	if zone := a.MulticlusterZone; zone != nil {
+	if zone := a.MultiClusterZone; zone != nil {
 		return inKey(a, zone.Key)(corefile.RemoveZone(text, zone.Zone, original))
 	}
 	if config := a.ConfigValues; config != nil {

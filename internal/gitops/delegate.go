@@ -50,7 +50,7 @@ func Mirrored(mirror corbel.Mirror, r corbel.Release) corbel.Release {
 // the release to the checker. If the engine has values from elsewhere, those that are absent are unknown.
 func Delegate(s *corbel.Scope, r corbel.Release, carrier *unstructured.Unstructured, valuesElsewhere bool) error {
 	if valuesElsewhere {
-		return errors.Join(corbel.External{Block: r, Owner: "its " + carrier.GetKind()}.Render(s), s.Add(carrier))
+		return errors.Join(corbel.External{Block: r, ManagedBy: "its " + carrier.GetKind()}.Render(s), s.Add(carrier))
 	}
 	return s.Delegate(r, func(corbel.Release) (runtime.Object, error) { return carrier, nil })
 }

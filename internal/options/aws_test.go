@@ -24,13 +24,13 @@ var _ = cover("gateway/aws",
 	row{
 		name: "controllers",
 		blocks: []corbel.Block{
-			aws.Balancers{
+			aws.LoadBalancerController{
 				Version: "3.5.0", Name: "a", Namespace: "b", Source: corbel.Dir("chart"), TargetType: aws.Nodes, Values: corbel.Values{"replicaCount": 1},
-				Account: aws.Account{Cluster: "prod", Region: "eu-west-1", VPC: "vpc-0123", Role: role},
+				Cluster: "prod", Region: "eu-west-1", VPC: "vpc-0123", Role: role,
 			},
-			aws.Lattice{
+			aws.LatticeController{
 				Version: "2.1.3", Name: "c", Namespace: "d", Source: corbel.Dir("chart"), AccountID: "111122223333", Network: "net",
-				Account: aws.Account{Region: "eu-west-1"}, Values: corbel.Values{"webhookEnabled": false},
+				Region: "eu-west-1", Values: corbel.Values{"webhookEnabled": false},
 			},
 		},
 		want: pairs{"Release b/a: clusterName": "prod", "Release d/c: clusterName": "test", "GatewayClass aws-nlb: spec.controllerName": "gateway.k8s.aws/nlb"},
@@ -38,7 +38,7 @@ var _ = cover("gateway/aws",
 	row{
 		name: "an ALB before the VPC CNI", cluster: corbel.Cluster{Blocks: []corbel.Block{awsvpc.Install{Version: "1.23.0"}}},
 		blocks: []corbel.Block{
-			aws.Balancers{Version: "3.5.0"}, gateway.Gateway{Name: "public", Namespace: "edge", Class: aws.ALB, Listeners: []gateway.Listener{aws.HTTPS("a.test")}},
+			aws.LoadBalancerController{Version: "3.5.0"}, gateway.Gateway{Name: "public", Namespace: "edge", Class: aws.ALBClass, Listeners: []gateway.Listener{aws.HTTPS("a.test")}},
 			aws.LoadBalancer{Name: "a", Namespace: "edge", Public: true, From: corbel.MustPrefixes("192.0.2.0/24"), Certificates: []aws.Certificate{{Protocol: "TLS", Port: 8443, ARN: certificate}}},
 			aws.TargetGroup{Name: "web", Namespace: "shop", TargetType: aws.Pods, HealthPath: "/healthz", HealthPort: 15021},
 		},

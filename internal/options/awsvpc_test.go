@@ -16,7 +16,7 @@ func installVPC(install awsvpc.Install, more ...corbel.Block) []corbel.Block {
 }
 
 var ownGroups = awsvpc.SecurityGroupPolicy{
-	Name: "db", Namespace: "shop", Pods: corbel.Label("app", "api"), ServiceAccounts: corbel.Label("db", "true"), Groups: []awsvpc.SecurityGroupID{"sg-0123456789abcdef0"},
+	Name: "db", Namespace: "shop", Pods: corbel.Label("app", "api"), ServiceAccounts: corbel.Label("db", "true"), SecurityGroups: []string{"sg-0123456789abcdef0"},
 }
 
 var _ = cover("cni/awsvpc",
@@ -53,7 +53,7 @@ var _ = cover("cni/awsvpc",
 	},
 	row{
 		name:   "a subnet brings custom networking",
-		blocks: installVPC(awsvpc.Install{}, awsvpc.PodSubnet{Name: "eu-west-1a", Subnet: "subnet-01234567", SecurityGroups: []awsvpc.SecurityGroupID{"sg-01234567"}}),
+		blocks: installVPC(awsvpc.Install{}, awsvpc.PodSubnet{Name: "eu-west-1a", Subnet: "subnet-01234567", SecurityGroups: []string{"sg-01234567"}}),
 		want: map[string]string{
 			vpcValues + "env":            `{AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: "true", ENI_CONFIG_LABEL_DEF: topology.kubernetes.io/zone}`,
 			"ENIConfig eu-west-1a: spec": "{subnet: subnet-01234567, securityGroups: [sg-01234567]}",

@@ -39,7 +39,7 @@ var _ = cover("cni/calico",
 	row{
 		name: "release",
 		blocks: installCalico(calico.Install{
-			Name: "cni", Namespace: "network", Source: corbel.Dir("chart"), CRDs: corbel.Dir("crds"), API: new(false), FlowLogs: new(false),
+			Name: "cni", Namespace: "network", Source: corbel.Dir("chart"), CRDSource: corbel.Dir("crds"), API: new(false), FlowLogs: new(false),
 			Plugin: calico.Calico, Dataplane: calico.IPTables, BGP: new(true), Values: corbel.Values{"priorityClassName": "high"},
 		}),
 		want: map[string]string{

@@ -15,6 +15,6 @@ var _ = cover("cni/cilium", row{
 	config: pairs{"enable-gateway-api-alpn": "true", "enable-gateway-api-proxy-protocol": "true"},
 }, row{
 	name: "a further class", cluster: anyClass,
-	blocks: []corbel.Block{cilium.GatewayClass{Name: "lan", Service: "LoadBalancer", LoadBalancerClass: cilium.L2Class, From: corbel.MustPrefixes("192.0.2.0/24")}},
+	blocks: []corbel.Block{cilium.GatewayClass{Name: "lan", ServiceType: "LoadBalancer", LoadBalancerClass: cilium.L2Class, From: corbel.MustPrefixes("192.0.2.0/24")}},
 	want:   pairs{"GatewayClass lan: spec.parametersRef": "{group: cilium.io, kind: CiliumGatewayClassConfig, name: lan, namespace: kube-system}"},
 })

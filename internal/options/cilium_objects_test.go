@@ -30,7 +30,7 @@ var _ = cover("cni/cilium",
 		blocks: installCilium(cilium.Install{},
 			cilium.LoadBalancerPool{
 				Name: "lan", Ranges: ranges("192.0.2.0/26"), Spans: []cilium.Span{{First: ip("192.0.2.80"), Last: ip("192.0.2.90")}}, SkipEnds: true,
-				Services: cilium.ServiceSelector{Labels: corbel.Label("exposed", "lan"), Namespaces: []string{"edge", "shop"}},
+				Services: cilium.ServiceSelector{Selector: corbel.Label("exposed", "lan"), Namespaces: []string{"edge", "shop"}},
 			},
 			cilium.LoadBalancerPool{Name: "old", Ranges: ranges("192.0.2.128/32"), Services: cilium.AllServices(), Disabled: true},
 			cilium.L2Announcement{Name: "lan", Services: cilium.AllServices(), Nodes: corbel.Label("edge", "true"), Interfaces: []string{"^eth0$"}, ExternalIPs: true},

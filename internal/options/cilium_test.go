@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/cni/cilium"
 	"github.com/corbel-sdk/corbel/mesh/istio"
 	"github.com/corbel-sdk/corbel/need"
@@ -48,16 +49,16 @@ var _ = cover("cni/cilium",
 	},
 
 	row{
-		name: "Geneve", blocks: installCilium(cilium.Install{Routing: cilium.Tunnel{Protocol: cilium.Geneve, Port: 6082}}),
+		name: "Geneve", blocks: installCilium(cilium.Install{Routing: cilium.Tunnel{Protocol: cni.Geneve, Port: 6082}}),
 		config: map[string]string{"routing-mode": "tunnel", "tunnel-protocol": "geneve", "tunnel-port": "6082"},
 	},
 	row{
-		name: "VXLAN for IPv6 pods", blocks: installCilium(cilium.Install{Routing: cilium.Tunnel{Protocol: cilium.VXLAN}, Families: cilium.IPv6}),
+		name: "VXLAN for IPv6 pods", blocks: installCilium(cilium.Install{Routing: cilium.Tunnel{Protocol: cni.VXLAN}, Families: cilium.IPv6}),
 		config: map[string]string{"tunnel-protocol": "vxlan", "enable-ipv4": "false", "enable-ipv6": "true"},
 	},
 	row{
 		name: "native", cluster: dualStack,
-		blocks: installCilium(cilium.Install{Routing: cilium.Native{CIDR: prefix("10.0.0.0/9"), IPv6CIDR: prefix("fd00::/48"), DirectRoutes: true}}),
+		blocks: installCilium(cilium.Install{Routing: cilium.Native{IPv4Range: prefix("10.0.0.0/9"), IPv6Range: prefix("fd00::/48"), DirectRoutes: true}}),
 		config: map[string]string{
 			"routing-mode": "native", "auto-direct-node-routes": "true", "ipv4-native-routing-cidr": "10.0.0.0/9", "ipv6-native-routing-cidr": "fd00::/48",
 		},
@@ -258,7 +259,7 @@ var _ = cover("cni/cilium",
 	row{
 		name: "ClusterMesh", cluster: withPods,
 		blocks: installCilium(cilium.Install{ClusterMesh: &cilium.ClusterMesh{
-			Name: "east", ID: 300, Large: true, Service: corev1.ServiceTypeLoadBalancer,
+			Name: "east", ID: 300, Large: true, ServiceType: corev1.ServiceTypeLoadBalancer,
 			Peers: []cilium.MeshPeer{{Name: "west", Address: "mesh.west.example.com:2379"}, {Name: "north", Address: "192.0.2.7:32379"}},
 		}}),
 		want: map[string]string{

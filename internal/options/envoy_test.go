@@ -31,7 +31,7 @@ var _ = cover("gateway/envoy",
 		name: "release",
 		blocks: []corbel.Block{envoy.Install{
 			Version: "1.9.1", Name: "eg", Namespace: "eg", Source: corbel.Dir("chart"), CRDSource: corbel.Dir("crds"), Class: "own", Values: corbel.Values{"deployment": corbel.Values{"replicas": 2}},
-			Proxies: envoy.Proxies{Service: "ClusterIP", ServiceName: "all", Replicas: 2, Merge: true}, BesideGateways: true, Redis: "redis.data:6379", Backends: true, Patches: true, Lua: true,
+			Proxies: envoy.Proxies{ServiceType: "ClusterIP", ServiceName: "all", Replicas: 2, Merge: true}, BesideGateways: true, Redis: "redis.data:6379", Backends: true, Patches: true, Lua: true,
 		}},
 		want: pairs{
 			"Release eg/eg: config.envoyGateway": `{provider: {kubernetes: {deploy: {type: GatewayNamespace}}}, rateLimit: {backend: {type: Redis, redis: {url: 'redis.data:6379'}}},

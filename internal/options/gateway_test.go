@@ -61,7 +61,7 @@ var _ = cover("gateway",
 			Infrastructure: gateway.Infrastructure{Labels: team, Annotations: team, Parameters: gateway.Parameters{Kind: "ConfigMap", Name: "a"}},
 			Clients:        []gateway.ClientCheck{{CAs: []string{"staff"}}, {Port: 8443, CAs: []string{"all"}, Optional: true}}, BackendCertificate: gateway.Secret("own").In("certs"),
 			Listeners: []gateway.Listener{
-				gateway.HTTP("a.test").Admit(gateway.SameNamespace{}), gateway.TCP(5432).Admit(gateway.Namespaces{"shop"}), gateway.UDP(53).Admit(gateway.NamespaceLabels(team)),
+				gateway.HTTP("a.test").Admit(gateway.SameNamespace{}), gateway.TCP(5432).Admit(gateway.Namespaces{"shop"}), gateway.UDP(53).Admit(gateway.NamespaceSelector{Labels: team}),
 				{Name: "grpc", Protocol: "HTTPS", Port: 8443, Options: pairs{"example.com/ciphers": "modern"}, Kinds: []gateway.Kind{gateway.KindGRPCRoute}}, gateway.TLS("b.test"),
 			},
 		}},
@@ -126,7 +126,7 @@ var _ = cover("gateway",
 	row{
 		name: "TLS to a backend", cluster: anyClass,
 		blocks: []corbel.Block{gateway.BackendTLSPolicy{
-			Name: "a", Namespace: "shop", Service: "web", Port: "https", Host: "a.test", Names: []string{"spiffe://a/b", "b.test"}, CAs: []string{"own"},
+			Name: "a", Namespace: "shop", Service: "web", PortName: "https", Host: "a.test", Names: []string{"spiffe://a/b", "b.test"}, CAs: []string{"own"},
 		}},
 		want: pairs{"BackendTLSPolicy shop/a: spec.validation.subjectAltNames": "[{type: URI, uri: 'spiffe://a/b'}, {type: Hostname, hostname: b.test}]"},
 	},

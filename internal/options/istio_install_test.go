@@ -115,7 +115,7 @@ var _ = cover("mesh/istio",
 	row{
 		name: "GatewayClass", cluster: withAmbient,
 		blocks: []corbel.Block{istio.GatewayClass{}, gateway.Gateway{Name: "public", Namespace: "edge", Listeners: []gateway.Listener{gateway.HTTP("")}}, istio.GatewayOptions{
-			Name: "sizes", Namespace: "edge", Service: corev1.ServiceTypeNodePort, Replicas: 2, MaxReplicas: 4, MinAvailable: 1, AccountAnnotations: map[string]string{"a": "b"},
+			Name: "sizes", Namespace: "edge", ServiceType: corev1.ServiceTypeNodePort, Replicas: 2, MaxReplicas: 4, MinAvailable: 1, ServiceAccountAnnotations: map[string]string{"a": "b"},
 		}},
 		want: pairs{"Gateway edge/public: spec.gatewayClassName": "istio", "ConfigMap edge/sizes: data.service": `"spec:\n\x20 type: NodePort\n"`},
 	},
@@ -135,7 +135,7 @@ var _ = cover("mesh/istio",
 	row{
 		name: "primary Membership", cluster: withSidecar,
 		blocks: []corbel.Block{istio.Membership{
-			Mesh: "mesh1", Mode: istio.SidecarMode, Network: "network1", Peers: []istio.Peer{{Name: "west", Network: "network2", Primary: "test"}}, EastWest: corbel.Values{"replicaCount": 2},
+			Mesh: "mesh1", Mode: istio.SidecarMode, Network: "network1", Peers: []istio.Peer{{Name: "west", Network: "network2", Primary: "test"}}, EastWestValues: corbel.Values{"replicaCount": 2},
 		}},
 		want: pairs{
 			istiodAt + "global.externalIstiod":                           "true",

@@ -24,7 +24,7 @@ var (
 var _ = cover("kernel", row{
 	name: "DaemonSet", cluster: edgePool,
 	blocks: tunedVia(kernel.Tuning{
-		Name: "fast", Pool: "edge", Pods: kernel.HostNetwork, THP: kernel.THPAlways, Modules: []string{"ip_vs"}, Sysctls: pairs{"net.core.somaxconn": "9"},
+		Name: "fast", Pool: "edge", PodNetwork: kernel.HostNetwork, THP: kernel.THPAlways, Modules: []string{"ip_vs"}, Sysctls: pairs{"net.core.somaxconn": "9"},
 	}, kernel.DaemonSet{Namespace: "tuning", Image: "example.com/sh:1"}),
 	want: pairs{
 		"DaemonSet tuning/node-tuning-fast: spec.template.spec.nodeSelector":            "{pool: edge, kubernetes.io/os: linux}",
@@ -32,7 +32,7 @@ var _ = cover("kernel", row{
 	},
 }, row{
 	name: "profiles through Talos",
-	blocks: tunedVia(kernel.Tuning{Pods: kernel.HostNetwork, THP: kernel.THPNever, HugePages: kernel.HugePages{Of1Gi: 2}, Profile: kernel.Profiles{
+	blocks: tunedVia(kernel.Tuning{PodNetwork: kernel.HostNetwork, THP: kernel.THPNever, HugePages: kernel.HugePages{Of1Gi: 2}, Profile: kernel.Profiles{
 		kernel.ManyConnections{Connections: 500_000, Backlog: 9000}, kernel.HighThroughput{Mbps: 1000, RoundTrip: 100 * time.Millisecond, Lossy: true},
 		kernel.Search{}, kernel.Database{SharedMemory: resource.MustParse("1Gi")}, kernel.ManyPods{Processes: 999},
 	}}, kernel.Talos{}),
@@ -50,7 +50,7 @@ var _ = cover("kernel", row{
 }, row{
 	name: "files",
 	blocks: tunedVia(kernel.Tuning{
-		Pods: kernel.OwnNetwork, THP: kernel.THPAdvised, HugePages: kernel.HugePages{Of2Mi: 8}, Sysctls: pairs{"net.core.somaxconn": "9"},
+		PodNetwork: kernel.OwnNetwork, THP: kernel.THPAdvised, HugePages: kernel.HugePages{Of2Mi: 8}, Sysctls: pairs{"net.core.somaxconn": "9"},
 		KubeProxy: proxyv1alpha1.KubeProxyConfiguration{Mode: "nftables"},
 	}, kernel.Files{KubeletDir: "/a"}, kernel.CloudInit{KubeletDir: "/b"}, kernel.Kubeadm{}),
 	want: pairs{

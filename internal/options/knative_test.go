@@ -2,6 +2,7 @@ package options
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/gateway"
@@ -14,7 +15,7 @@ var _ = cover("gateway/knative", row{
 		edge,
 		knative.Serving{
 			Version: "1.23.0", Name: "a", Namespace: "b", Source: corbel.Dir("chart"), Domain: "example.com", ClusterIssuer: "acme",
-			External: knative.Entry{Gateway: edge.Parent(), Class: "any", Service: "edge/proxy", Timeouts: true},
+			External: knative.Entry{Gateway: edge.Parent(), Class: "any", Service: types.NamespacedName{Namespace: "edge", Name: "proxy"}, Timeouts: true},
 			Local:    knative.Entry{Gateway: gateway.Parent{Namespace: "edge", Name: "local"}, Class: "any"},
 			Values:   corbel.Values{"knative_operator": corbel.Values{"knative_operator": corbel.Values{"tag": "v1.23.1"}}},
 		},

@@ -21,13 +21,13 @@ const (
 
 var (
 	linkerdRoot, _ = mesh.NewRoot("root", 0)
-	plainLinkerd   = linkerd.Install{Version: linkerdVersion, Trust: linkerdRoot.Trust(), Namespaces: []string{"shop"}, Multicluster: &linkerd.Component{}}
+	plainLinkerd   = linkerd.Install{Version: linkerdVersion, Trust: linkerdRoot.Trust(), Namespaces: []string{"shop"}, MultiCluster: &linkerd.Component{}}
 	withLinkerd    = corbel.Cluster{Blocks: []corbel.Block{plainLinkerd, gateway.CRDs{Version: "1.6.3", Experimental: true}}}
 	linkerdCallers = linkerd.MeshTLSAuthentication{
-		Name: "callers", Namespace: "shop", Accounts: []linkerd.Account{{Namespace: "edge", Name: "proxy"}}, Namespaces: []string{"billing"},
+		Name: "callers", Namespace: "shop", ServiceAccounts: []linkerd.ServiceAccount{{Namespace: "edge", Name: "proxy"}}, Namespaces: []string{"billing"},
 	}
 	linkerdOffice = linkerd.NetworkAuthentication{
-		Name: "office", Namespace: "shop", Networks: []linkerd.Network{{CIDR: netip.MustParsePrefix("10.8.0.0/16"), Except: corbel.MustPrefixes("10.8.9.0/24")}},
+		Name: "office", Namespace: "shop", Networks: []linkerd.Network{{Range: netip.MustParsePrefix("10.8.0.0/16"), Except: corbel.MustPrefixes("10.8.9.0/24")}},
 	}
 )
 
@@ -43,8 +43,8 @@ var _ = cover("mesh/linkerd", row{
 		Namespaces: []string{"shop"}, DefaultAccess: linkerd.ClusterAuthenticated, Networks: corbel.MustPrefixes("10.0.0.0/8", "192.0.2.0/24"), HighAvailability: true,
 		ProxyResources: corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("1Gi")}},
 		CRDs:           linkerd.Component{Name: "crds"}, ControlPlane: linkerd.Component{Name: "plane", Values: corbel.Values{"disableHeartBeat": true}},
-		CNI: &linkerd.Component{}, Viz: &linkerd.Component{}, Multicluster: &linkerd.Component{Name: "links"},
-		Gateway: &linkerd.Gateway{Class: "example.com/lb", Annotations: map[string]string{"a": "b"}, From: corbel.MustPrefixes("192.0.2.0/24")},
+		CNI: &linkerd.Component{}, Viz: &linkerd.Component{}, MultiCluster: &linkerd.Component{Name: "links"},
+		Gateway: &linkerd.Gateway{LoadBalancerClass: "example.com/lb", Annotations: map[string]string{"a": "b"}, From: corbel.MustPrefixes("192.0.2.0/24")},
 	}},
 	want: pairs{
 		"Release mesh/plane: identity":                                               "{externalCA: true, issuer: {scheme: kubernetes.io/tls}}",
@@ -85,8 +85,8 @@ var _ = cover("mesh/linkerd", row{
 		linkerd.AuthorizationPolicy{Name: "b", Namespace: "shop", Target: linkerd.Target{Kind: linkerd.KindHTTPRoute, Name: "health"}, Anyone: true},
 		linkerd.AuthorizationPolicy{Name: "c", Namespace: "shop", Target: linkerd.Target{Kind: linkerd.KindGRPCRoute, Name: "rpc"}, Anyone: true},
 		linkerd.AuthorizationPolicy{Name: "d", Namespace: "shop", Target: linkerd.Target{Kind: linkerd.KindNamespace},
-			Requires: []linkerd.Authentication{linkerd.Account{Name: "admin"}.Authentication()}},
-		linkerd.RateLimit{Server: "api", Namespace: "shop", Total: 100, PerCaller: 20, Overrides: []linkerd.Override{{PerSecond: 50, Accounts: []linkerd.Account{{Name: "web"}}}}},
+			Requires: []linkerd.Authentication{linkerd.ServiceAccount{Name: "admin"}.Authentication()}},
+		linkerd.RateLimit{Server: "api", Namespace: "shop", Total: 100, PerCaller: 20, Overrides: []linkerd.Override{{PerSecond: 50, ServiceAccounts: []linkerd.ServiceAccount{{Name: "web"}}}}},
 	},
 	want: pairs{
 		"Server shop/api: spec":                                 "{podSelector: {matchLabels: {app: api}}, port: http, proxyProtocol: HTTP/1}",
@@ -101,7 +101,7 @@ var _ = cover("mesh/linkerd", row{
 	name: "Egress", cluster: withLinkerd,
 	blocks: []corbel.Block{
 		linkerd.Egress{Name: "all"},
-		linkerd.Egress{Name: "out", Namespace: "shop", Networks: []linkerd.Network{{CIDR: netip.MustParsePrefix("192.0.2.0/24")}}, Closed: true, Allow: []linkerd.Destination{
+		linkerd.Egress{Name: "out", Namespace: "shop", Networks: []linkerd.Network{{Range: netip.MustParsePrefix("192.0.2.0/24")}}, Closed: true, Allow: []linkerd.Destination{
 			{Port: 443, Protocol: linkerd.TLS, Hosts: []string{"api.example.com"}}, {Port: 80, Protocol: linkerd.HTTP1}, {Port: 5432, Protocol: linkerd.Opaque},
 		}},
 	},

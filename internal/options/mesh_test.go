@@ -42,7 +42,7 @@ var _ = cover("mesh",
 		name: "ShadowService",
 		blocks: []corbel.Block{mesh.ShadowService{
 			Name: "legacy", Namespace: "shop", Addresses: []netip.Addr{netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("2001:db8::1")},
-			Ports: []mesh.ShadowPort{{Name: "https", Port: 443}, {Name: "dns", Port: 53, Target: 5353, Protocol: corev1.ProtocolUDP}},
+			Ports: []mesh.ShadowPort{{Name: "https", Number: 443}, {Name: "dns", Number: 53, Target: 5353, Protocol: corev1.ProtocolUDP}},
 		}},
 		want: pairs{
 			"Service shop/legacy: spec.selector":        "null",
@@ -74,7 +74,7 @@ var _ = cover("mesh",
 	row{
 		name: "Flows through a waypoint", cluster: withWaypoint,
 		blocks: closing(mesh.Flow{
-			From: mesh.Workload{Namespace: "shop", Name: "web", Account: "front"}, To: mesh.Workload{Namespace: "shop", Name: "api", Service: "backend"},
+			From: mesh.Workload{Namespace: "shop", Name: "web", ServiceAccount: "front"}, To: mesh.Workload{Namespace: "shop", Name: "api", Service: "backend"},
 			Port: 8080, ServicePort: 80, Methods: []string{"GET"},
 		}),
 		want: pairs{

@@ -38,13 +38,13 @@ var _ = cover("storage/ebs",
 		name: "classes", cluster: withDriver(ebs.Driver),
 		blocks: []corbel.Block{
 			ebs.Class{
-				Name: "a", Type: ebs.GP3, IOPS: 4000, MiBps: 1000, Key: kmsKey, Filesystem: ebs.XFS, Zones: []string{"eu-west-1a"}, Tags: teamTag,
+				Name: "a", Type: ebs.GP3, IOPS: 4000, MiBps: 1000, KMSKey: kmsKey, Filesystem: ebs.XFS, Zones: []string{"eu-west-1a"}, Tags: teamTag,
 				Default: true, Reclaim: deletes, Parameters: pairs{"IOPS": "5000"},
 			},
 			ebs.Class{Name: "b", Type: ebs.IO1, IOPSPerGiB: 50, Filesystem: ebs.Ext4},
 			ebs.Class{Name: "c", Type: ebs.IO2, IOPS: 100},
 			ebs.Class{Name: "d", Type: ebs.GP2}, ebs.Class{Name: "e", Type: ebs.ST1}, ebs.Class{Name: "f", Type: ebs.SC1},
-			ebs.Attributes{Name: "base"}, ebs.Attributes{Name: "wide", MiBps: 500}, ebs.Attributes{Name: "fast", Type: ebs.IO2, IOPS: 9000},
+			ebs.AttributesClass{Name: "base"}, ebs.AttributesClass{Name: "wide", MiBps: 500}, ebs.AttributesClass{Name: "fast", Type: ebs.IO2, IOPS: 9000},
 			ebs.Volume{Name: "a", Namespace: "shop", ID: "vol-0a", Zone: "eu-west-1a", Size: tenGiB, Filesystem: ebs.XFS},
 			ebs.Volume{Name: "b", Namespace: "shop", ID: "vol-0b", Zone: "eu-west-1a", Size: tenGiB, Block: true},
 		},
@@ -66,7 +66,7 @@ var _ = cover("storage/ebs",
 	row{
 		name: "both drivers", cluster: corbel.Cluster{Provided: []corbel.Need{need.CSIDriver{Name: ebs.Driver}, need.CSIDriver{Name: ebs.AutoModeDriver}}},
 		blocks: []corbel.Block{
-			ebs.Class{Name: "a", Mode: ebs.AutoMode}, ebs.Class{Name: "b", Mode: ebs.Standard}, ebs.Attributes{Name: "a", Mode: ebs.AutoMode},
+			ebs.Class{Name: "a", Mode: ebs.AutoMode}, ebs.Class{Name: "b", Mode: ebs.Standard}, ebs.AttributesClass{Name: "a", Mode: ebs.AutoMode},
 			ebs.Volume{Name: "a", Namespace: "shop", Mode: ebs.AutoMode, ID: "vol-0a", Zone: "eu-west-1a", Size: tenGiB},
 		},
 		want: pairs{"VolumeAttributesClass a: driverName": "ebs.csi.eks.amazonaws.com", "StorageClass b: provisioner": "ebs.csi.aws.com"},
@@ -107,7 +107,7 @@ var _ = cover("storage/fsx", row{
 		lustre("a", "", nil), lustre("b", fsx.Persistent1HDD, nil), lustre("c", fsx.Persistent1, nil), lustre("d", fsx.Scratch1, nil),
 		lustre("e", fsx.Scratch2, func(c *fsx.Class) { c.Import = "s3://data/sets" }),
 		lustre("f", fsx.Persistent2, func(c *fsx.Class) {
-			c.MBpsPerTiB, c.Key, c.BackupDays, c.Compress, c.MountOptions = 500, kmsKey, 7, true, []string{"flock"}
+			c.MBpsPerTiB, c.KMSKey, c.BackupDays, c.Compress, c.MountOptions = 500, kmsKey, 7, true, []string{"flock"}
 			c.Default, c.Reclaim, c.Parameters = true, deletes, pairs{"weeklyMaintenanceStartTime": "7:09:00"}
 		}),
 		fsx.Volume{Name: "a", Namespace: "shop", FileSystem: "fs-0a", DNSName: "fs-0a.fsx.test", MountName: "abc", Size: tenGiB, MountOptions: []string{"flock"}},

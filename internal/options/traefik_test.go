@@ -19,9 +19,9 @@ var _ = cover("gateway/traefik",
 		name: "entry points", cluster: corbel.Cluster{Blocks: []corbel.Block{gateway.CRDs{Version: "1.6.3", Experimental: true}}},
 		blocks: []corbel.Block{
 			traefik.Install{
-				Version: "41.3.0", Name: "a", Namespace: "b", Source: corbel.Dir("chart"), Class: "own", Service: "NodePort", Replicas: 2, Values: corbel.Values{"priorityClassName": "high"},
+				Version: "41.3.0", Name: "a", Namespace: "b", Source: corbel.Dir("chart"), Class: "own", ServiceType: "NodePort", Replicas: 2, Values: corbel.Values{"priorityClassName": "high"},
 			},
-			listening(gateway.HTTP(""), gateway.HTTPS("", gateway.Secret("a")).On(8443), gateway.TCP(5432)),
+			listening(gateway.HTTP(""), gateway.HTTPS("", gateway.Secret("a")).OnPort(8443), gateway.TCP(5432)),
 		},
 		want: pairs{
 			"Release b/a: ports": "{web: {port: 80}, tcp-5432: {port: 5432, exposedPort: 5432, expose: {default: true}}}", edgeAt + "spec.gatewayClassName": "own",

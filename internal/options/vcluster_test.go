@@ -35,15 +35,15 @@ var _ = cover("fleet/vcluster",
 		"NetworkPolicy a/a-workloads: spec.podSelector": "{matchExpressions: [{key: release, operator: NotIn, values: [a]}]}",
 	}),
 	ofTenant("control plane", vcluster.Tenant{
-		Namespace: "b", Source: corbel.Dir("chart"), Kubernetes: "1.35.2", PodSecurity: vcluster.Restricted, Licence: vcluster.Licence{Plan: vcluster.OpenSource},
-		Requests: corev1.ResourceList{"cpu": resource.MustParse("500m")}, Limits: corev1.ResourceList{"memory": resource.MustParse("8Gi")},
-		Store: vcluster.EmbeddedDatabase{Volume: tenantVolume}, Values: corbel.Values{"telemetry": map[string]any{"enabled": false}},
+		Namespace: "b", Source: corbel.Dir("chart"), Kubernetes: "1.35.2", PodSecurity: corbel.RestrictedPods, Licence: vcluster.Licence{Plan: vcluster.OpenSource},
+		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse("500m")}, Limits: corev1.ResourceList{"memory": resource.MustParse("8Gi")}},
+		Store:     vcluster.EmbeddedDatabase{Volume: tenantVolume}, Values: corbel.Values{"telemetry": map[string]any{"enabled": false}},
 	}, pairs{
 		"Release b/a: controlPlane.distro.k8s.image.tag": "v1.35.2", "Release b/a: policies.podSecurityStandard": "restricted", "Release b/a: telemetry.enabled": "false",
 		"Release b/a: controlPlane.statefulSet.resources":               "{requests: {cpu: 500m}, limits: {memory: 8Gi}}",
 		"Release b/a: controlPlane.statefulSet.persistence.volumeClaim": "{storageClass: fast, size: 10Gi, retentionPolicy: Delete}",
 	}),
-	ofTenant("deployed etcd", vcluster.Tenant{Store: vcluster.DeployedEtcd{Replicas: 5, Volume: tenantVolume}, PodSecurity: vcluster.Baseline}, pairs{
+	ofTenant("deployed etcd", vcluster.Tenant{Store: vcluster.DeployedEtcd{Replicas: 5, Volume: tenantVolume}, PodSecurity: corbel.BaselinePods}, pairs{
 		tenantStoreAt + "etcd.deploy.statefulSet.highAvailability.replicas": "5", tenantStoreAt + "etcd.deploy.statefulSet.persistence.volumeClaim.size": "10Gi",
 		tenantPlaneAt + "highAvailability.replicas": "5", tenantAt + "controlPlane.advanced.podDisruptionBudget": "{enabled: true, maxUnavailable: 1}",
 	}),
@@ -67,13 +67,13 @@ var _ = cover("fleet/vcluster",
 		tenantPlaneAt + "env":               "[{name: PGPASSWORD, valueFrom: {secretKeyRef: {name: db, key: password}}}]",
 	}),
 	ofTenant("connector", vcluster.Tenant{
-		Store: vcluster.ExternalDatabase{Connector: "db"}, Licence: vcluster.Licence{Plan: vcluster.Scale}, Isolation: vcluster.ChartPolicy{Internet: true}, PodSecurity: vcluster.Privileged,
+		Store: vcluster.ExternalDatabase{Connector: "db"}, Licence: vcluster.Licence{Plan: vcluster.Scale}, Isolation: vcluster.ChartPolicy{Internet: true}, PodSecurity: corbel.PrivilegedPods,
 	}, pairs{
 		tenantStoreAt + "database.external": "{enabled: true, connector: db}",
 		tenantAt + "policies":               "{podSecurityStandard: privileged, networkPolicy: {enabled: true, workload: {publicEgress: {enabled: true}}}}",
 	}),
 	ofTenant("exposed", vcluster.Tenant{
-		Endpoint: vcluster.Endpoint{Service: "LoadBalancer", Annotations: map[string]string{"a": "b"}, Names: []string{"192.0.2.1"}},
+		Endpoint: vcluster.Endpoint{ServiceType: "LoadBalancer", Annotations: map[string]string{"a": "b"}, Names: []string{"192.0.2.1"}},
 		Kubeconfig: vcluster.Kubeconfig{Server: "https://a.example.com", Context: "a", Copies: []vcluster.KubeconfigCopy{
 			{Secret: "flux"}, {Secret: "vpn", Server: "https://a.internal:8443", Context: "b"},
 		}},

@@ -30,7 +30,7 @@ func Fixtures(t *testing.T, rules ...check.Rule) {
 			previous, peers := optional(t, filepath.Join(dir, "previous")), []*corbel.Bundle{optional(t, filepath.Join(dir, "peer"))}
 			bad, err := manifest.Read(filepath.Join(dir, "bad"))
 			require.NoError(t, err)
-			findings := check.Run(bad, check.Options{Rules: []check.Rule{r}, Previous: previous, Peers: peers}).Findings
+			findings := check.Run(bad, check.Options{NoBuiltIn: true, Rules: []check.Rule{r}, Previous: previous, Peers: peers}).Findings
 			require.NotEmpty(t, findings)
 			golden.Match(t, filepath.Join(dir, "bad.golden"), describe(findings))
 
@@ -108,7 +108,7 @@ func Run(t *testing.T, rules []check.Rule, cases []Case) {
 		t.Run(c.Name, func(t *testing.T) {
 			b := Read(t, c.Input...)
 			b.Facts = c.Facts
-			options := check.Options{Rules: rules, Complete: c.Complete}
+			options := check.Options{NoBuiltIn: true, Rules: rules, Complete: c.Complete}
 			if c.Peer != nil {
 				options.Peers = []*corbel.Bundle{Read(t, c.Peer...)}
 			}

@@ -18,6 +18,13 @@ func (e *Errors) Port(at *field.Path, port int32) {
 	}
 }
 
+// OptionalPort is Port for one that may be zero.
+func (e *Errors) OptionalPort(at *field.Path, port int32) {
+	if port != 0 {
+		e.Port(at, port)
+	}
+}
+
 // OptionalMTU checks an MTU, which may be zero.
 func (e *Errors) OptionalMTU(at *field.Path, mtu int) {
 	if mtu != 0 && (mtu < 576 || mtu > 65535) {

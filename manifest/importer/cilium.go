@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/cni/cilium"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -18,10 +19,10 @@ func ciliumInstall(it *item) lifter {
 	switch text(v, "routingMode") {
 	case "native":
 		choose[cilium.Routing](l, &c.Routing, cilium.Native{
-			CIDR: read[netip.Prefix](v, "ipv4NativeRoutingCIDR"), IPv6CIDR: read[netip.Prefix](v, "ipv6NativeRoutingCIDR"), DirectRoutes: l.on("autoDirectNodeRoutes"),
+			IPv4Range: read[netip.Prefix](v, "ipv4NativeRoutingCIDR"), IPv6Range: read[netip.Prefix](v, "ipv6NativeRoutingCIDR"), DirectRoutes: l.on("autoDirectNodeRoutes"),
 		})
 	case "tunnel":
-		choose[cilium.Routing](l, &c.Routing, cilium.Tunnel{Protocol: read[cilium.TunnelProtocol](v, "tunnelProtocol"), Port: read[uint16](v, "tunnelPort")})
+		choose[cilium.Routing](l, &c.Routing, cilium.Tunnel{Protocol: read[cni.Tunnel](v, "tunnelProtocol"), Port: read[int32](v, "tunnelPort")})
 	}
 	if l.on("bpf.masquerade") {
 		choose[cilium.Masquerade](l, &c.Masquerade, cilium.BPFMasquerade{Except: read[[]netip.Prefix](v, "ipMasqAgent.config.nonMasqueradeCIDRs")})

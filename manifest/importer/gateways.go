@@ -121,12 +121,12 @@ func admission(node any) gateway.Admission {
 	case text(node, "selector.matchExpressions[0].key") == corev1.LabelMetadataName:
 		return read[gateway.Namespaces](node, "selector.matchExpressions[0].values")
 	}
-	return read[gateway.NamespaceLabels](node, "selector.matchLabels")
+	return gateway.NamespaceSelector(selector(node, "selector"))
 }
 
 func backendTLSPolicy(ref corbel.Ref, o tree.Map) corbel.Block {
 	return gateway.BackendTLSPolicy{
-		Name: ref.Name, Namespace: ref.Namespace, Service: text(o, "spec.targetRefs[0].name"), Port: text(o, "spec.targetRefs[0].sectionName"),
+		Name: ref.Name, Namespace: ref.Namespace, Service: text(o, "spec.targetRefs[0].name"), PortName: text(o, "spec.targetRefs[0].sectionName"),
 		Host: text(o, "spec.validation.hostname"), CAs: each(o, "spec.validation.caCertificateRefs", nameOf),
 		Names: each(o, "spec.validation.subjectAltNames", func(n any) string { return cmp.Or(text(n, "hostname"), text(n, "uri")) }),
 	}

@@ -30,7 +30,7 @@ var constants = map[any]string{
 	corbel.EKSAutoMode: "EKSAutoMode", corbel.GKE: "GKE", corbel.AKS: "AKS", corbel.NoKubeProxy: "NoKubeProxy", corbel.NoBuiltInCNI: "NoBuiltInCNI",
 	corbel.KubeProxyIPTables: "KubeProxyIPTables", corbel.KubeProxyNFTables: "KubeProxyNFTables", corbel.KubeProxyIPVS: "KubeProxyIPVS",
 	cni.Ingress: "Ingress", cni.Egress: "Egress", cni.Both: "Both",
-	cilium.VXLAN: "VXLAN", cilium.Geneve: "Geneve", cilium.SNAT: "SNAT", cilium.DSR: "DSR", cilium.Hybrid: "Hybrid",
+	cni.VXLAN: "VXLAN", cni.Geneve: "Geneve", cilium.SNAT: "SNAT", cilium.DSR: "DSR", cilium.Hybrid: "Hybrid",
 	cilium.InOption: "InOption", cilium.InGeneve: "InGeneve", cilium.InIPIP: "InIPIP", cilium.Veth: "Veth", cilium.Netkit: "Netkit", cilium.BestLink: "BestLink",
 	cilium.IPv6: "IPv6", cilium.DualStack: "DualStack", cilium.WhenSelected: "WhenSelected", cilium.Always: "Always", cilium.Never: "Never",
 	cilium.InCRDs: "InCRDs", cilium.InKVStore: "InKVStore", cilium.DefaultPool: "DefaultPool",
@@ -182,7 +182,7 @@ func (w *writer) listener(l gateway.Listener) string {
 	if l.Protocol == gatewayv1.TCPProtocolType || l.Protocol == gatewayv1.UDPProtocolType {
 		return w.call("/gateway", string(l.Protocol), l.Port) + rest
 	}
-	return w.call("/gateway", string(l.Protocol), append([]any{l.Host}, spread(l.Certificates)...)...) + w.method("On", l.Port) + rest
+	return w.call("/gateway", string(l.Protocol), append([]any{l.Host}, spread(l.Certificates)...)...) + w.method("OnPort", l.Port) + rest
 }
 
 func (w *writer) backend(b gateway.Backend) string {

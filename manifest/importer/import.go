@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 )
 
 // Options adjust [Import]. The zero value changes nothing of the input, and writes no secret.
@@ -26,6 +27,8 @@ type Options struct {
 	GatewayClass string
 	// WithSecrets writes Secrets' data and private keys into the program.
 	WithSecrets bool
+
+	_ grow.Room
 }
 
 // A Program is a main package that describes one cluster.

@@ -70,7 +70,7 @@ func (j *job) install(it *item) *proposal {
 			return nil
 		}
 		lift(l, &b.Class, "gatewayClass.name")
-		lift(l, &b.Service, "service.spec.type")
+		lift(l, &b.ServiceType, "service.spec.type")
 		lift(l, &b.Replicas, "deployment.replicas")
 	case catalog.EBS:
 		b := &ebs.Install{Version: version}

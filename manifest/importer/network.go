@@ -85,7 +85,7 @@ func port(node any) cni.Port {
 func loadBalancerPool(ref corbel.Ref, o tree.Map) corbel.Block {
 	pool := cilium.LoadBalancerPool{
 		Name: ref.Name, SkipEnds: text(o, "spec.allowFirstLastIPs") == "No", Disabled: read[bool](o, "spec.disabled"),
-		Services: cilium.ServiceSelector{Labels: orAll(o, "spec.serviceSelector")},
+		Services: cilium.ServiceSelector{Selector: orAll(o, "spec.serviceSelector")},
 	}
 	for _, block := range read[[]any](o, "spec.blocks") {
 		if has(block, "cidr") {
@@ -114,7 +114,7 @@ func podAddresses(spec any) cilium.Addresses {
 
 func l2Announcement(ref corbel.Ref, o tree.Map) corbel.Block {
 	return cilium.L2Announcement{
-		Name: ref.Name, Services: cilium.ServiceSelector{Labels: orAll(o, "spec.serviceSelector")}, Nodes: selector(o, "spec.nodeSelector"),
+		Name: ref.Name, Services: cilium.ServiceSelector{Selector: orAll(o, "spec.serviceSelector")}, Nodes: selector(o, "spec.nodeSelector"),
 		Interfaces: read[[]string](o, "spec.interfaces"), ExternalIPs: read[bool](o, "spec.externalIPs"),
 	}
 }

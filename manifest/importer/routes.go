@@ -15,7 +15,8 @@ const regex = string(gatewayv1.PathMatchRegularExpression)
 
 func httpRoute(ref corbel.Ref, o tree.Map) corbel.Block {
 	return gateway.HTTPRoute{
-		Name: ref.Name, Namespace: ref.Namespace, Labels: read[labels](o, "metadata.labels"), Parents: each(o, "spec.parentRefs", parent),
+		Name: ref.Name, Namespace: ref.Namespace, Labels: read[labels](o, "metadata.labels"), Annotations: read[labels](o, "metadata.annotations"),
+		Parents:         each(o, "spec.parentRefs", parent),
 		DefaultGateways: text(o, "spec.useDefaultGateways") == "All", Hosts: read[[]string](o, "spec.hostnames"), Rules: each(o, "spec.rules", httpRule),
 	}
 }
@@ -25,8 +26,9 @@ func grpcRoute(ref corbel.Ref, o tree.Map) corbel.Block {
 		return gateway.Call{Service: text(m, "method.service"), Method: text(m, "method.method"), Regex: text(m, "method.type") == regex, Headers: each(m, "headers", param)}
 	}
 	return gateway.GRPCRoute{
-		Name: ref.Name, Namespace: ref.Namespace, Labels: read[labels](o, "metadata.labels"), Parents: each(o, "spec.parentRefs", parent),
-		Hosts: read[[]string](o, "spec.hostnames"),
+		Name: ref.Name, Namespace: ref.Namespace, Labels: read[labels](o, "metadata.labels"), Annotations: read[labels](o, "metadata.annotations"),
+		Parents: each(o, "spec.parentRefs", parent),
+		Hosts:   read[[]string](o, "spec.hostnames"),
 		Rules: each(o, "spec.rules", func(r any) gateway.GRPCRule {
 			return gateway.GRPCRule{Name: nameOf(r), Calls: each(r, "matches", call), Filters: filters(r), Backends: each(r, "backendRefs", backend), Session: session(r)}
 		}),
@@ -35,7 +37,7 @@ func grpcRoute(ref corbel.Ref, o tree.Map) corbel.Block {
 
 func tlsRoute(ref corbel.Ref, o tree.Map) corbel.Block {
 	r := layer4(ref, o)
-	return gateway.TLSRoute{Name: r.Name, Namespace: r.Namespace, Labels: r.Labels, Parents: r.Parents, Hosts: read[[]string](o, "spec.hostnames"), Backends: r.Backends}
+	return gateway.TLSRoute{Name: r.Name, Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations, Parents: r.Parents, Hosts: read[[]string](o, "spec.hostnames"), Backends: r.Backends}
 }
 
 func tcpRoute(ref corbel.Ref, o tree.Map) corbel.Block { return layer4(ref, o) }
@@ -43,7 +45,7 @@ func udpRoute(ref corbel.Ref, o tree.Map) corbel.Block { return gateway.UDPRoute
 
 func layer4(ref corbel.Ref, o tree.Map) gateway.TCPRoute {
 	return gateway.TCPRoute{
-		Name: ref.Name, Namespace: ref.Namespace, Labels: read[labels](o, "metadata.labels"),
+		Name: ref.Name, Namespace: ref.Namespace, Labels: read[labels](o, "metadata.labels"), Annotations: read[labels](o, "metadata.annotations"),
 		Parents: each(o, "spec.parentRefs", parent), Backends: each(o, "spec.rules[0].backendRefs", backend),
 	}
 }

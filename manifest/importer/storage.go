@@ -75,7 +75,7 @@ func ebsClass(c storage.Class) ebs.Class {
 		delete(rest, "encrypted")
 	}
 	return ebs.Class{
-		Name: c.Name, Type: ebs.Type(rest.take("type")), IOPS: rest.number("iops"), MiBps: rest.number("throughput"), Key: rest.take("kmsKeyId"),
+		Name: c.Name, Type: ebs.Type(rest.take("type")), IOPS: rest.number("iops"), MiBps: rest.number("throughput"), KMSKey: rest.take("kmsKeyId"),
 		Filesystem: ebs.Filesystem(rest.take("csi.storage.k8s.io/fstype")), Zones: c.Topology[corev1.LabelTopologyZone],
 		Default: c.Default, Reclaim: c.Reclaim, Parameters: rest,
 	}

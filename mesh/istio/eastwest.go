@@ -30,9 +30,9 @@ func (m Membership) addEastWest(s *corbel.Scope, c charts) error {
 		c.after(s, corbel.Ref{Group: gatewayv1.GroupName, Kind: object.Kind, Namespace: c.namespace, Name: eastWestName}, "istiod runs it")
 		return s.Add(object)
 	}
-	release, err := c.gateway(part{Component: Component{Values: m.EastWest}, name: eastWestName, typed: fit.Values{"networkGateway": m.Network}})
+	release, err := c.gateway(part{Component: Component{Values: m.EastWestValues}, name: eastWestName, typed: fit.Values{"networkGateway": m.Network}})
 	if err != nil {
-		return valid.Rename(err, map[string]string{"Values": "EastWest"})
+		return valid.Rename(err, map[string]string{"Values": "EastWestValues"})
 	}
 	c.after(s, release.Ref(), "its pods get their image from istiod")
 	errs := []error{s.AddRelease(release)}

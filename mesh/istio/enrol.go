@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/need"
@@ -28,6 +29,8 @@ type Enrol struct {
 	Mode      Mode
 	// Revision is the control plane, or the tag, that its sidecars come from. Empty means the default.
 	Revision string
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = Enrol{}

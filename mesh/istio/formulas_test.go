@@ -26,7 +26,7 @@ func TestOutliers(t *testing.T) {
 }
 
 func TestLocalLimitAddsUp(t *testing.T) {
-	assert.InDelta(t, 20, istio.LocalRateLimit{Requests: 50, Interval: 10 * time.Second}.PerSecond(4), 0)
+	assert.InDelta(t, 20, istio.LocalRateLimit{Requests: 50, Per: 10 * time.Second}.PerSecond(4), 0)
 }
 
 func TestFootprint(t *testing.T) {

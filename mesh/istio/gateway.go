@@ -11,6 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -21,7 +22,7 @@ import (
 
 // GatewayClass offers the class "istio", which istiod makes by itself. Each of its
 // Gateways gets a Deployment and a Service, named NAME-istio.
-type GatewayClass struct{}
+type GatewayClass struct{ _ grow.Room }
 
 // Declare offers the class, and asks for istiod and for Gateway API.
 func (GatewayClass) Declare(d *corbel.Declaration) {
@@ -50,14 +51,14 @@ type GatewayOptions struct {
 	// Name and Namespace are required.
 	Name      string
 	Namespace string
-	// Service is its type. Empty means LoadBalancer.
-	Service corev1.ServiceType
+	// ServiceType is its type. Empty means LoadBalancer.
+	ServiceType corev1.ServiceType
 	// Replicas is zero for one. MaxReplicas scales from there by CPU.
 	Replicas, MaxReplicas int
 	// MinAvailable is the pods that a drain must leave. Zero means no budget.
 	MinAvailable int
-	// AccountAnnotations go on the pods' ServiceAccount.
-	AccountAnnotations map[string]string
+	// ServiceAccountAnnotations go on the pods' ServiceAccount.
+	ServiceAccountAnnotations map[string]string
 }
 
 // Parameters returns the reference for a Gateway in the same namespace.
@@ -68,13 +69,13 @@ func (o GatewayOptions) Parameters() gateway.Parameters {
 // Object returns the ConfigMap of patches.
 func (o GatewayOptions) Object() (*corev1.ConfigMap, error) {
 	s := attach.New(o.Namespace, o.Name)
-	valid.OneOf(s.Errors, field.NewPath("Service"), o.Service, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort, corev1.ServiceTypeClusterIP)
+	valid.OneOf(s.Errors, field.NewPath("ServiceType"), o.ServiceType, corev1.ServiceTypeLoadBalancer, corev1.ServiceTypeNodePort, corev1.ServiceTypeClusterIP)
 	s.NotNegative(field.NewPath("Replicas"), o.Replicas)
 	s.NotNegative(field.NewPath("MinAvailable"), o.MinAvailable)
-	s.Annotations(field.NewPath("AccountAnnotations"), o.AccountAnnotations)
-	s.Optional("service.spec.type", o.Service)
+	s.Annotations(field.NewPath("ServiceAccountAnnotations"), o.ServiceAccountAnnotations)
+	s.Optional("service.spec.type", o.ServiceType)
 	s.Optional("podDisruptionBudget.spec.minAvailable", o.MinAvailable)
-	s.Optional("serviceAccount.metadata.annotations", o.AccountAnnotations)
+	s.Optional("serviceAccount.metadata.annotations", o.ServiceAccountAnnotations)
 	switch least := max(o.Replicas, 1); {
 	case o.MaxReplicas == 0:
 		s.Optional("deployment.spec.replicas", o.Replicas)

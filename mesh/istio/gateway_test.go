@@ -13,7 +13,7 @@ import (
 
 func TestGatewayOptions(t *testing.T) {
 	patches, err := istio.GatewayOptions{
-		Name: "a", Namespace: "edge", Service: "ClusterIP", Replicas: 2, MaxReplicas: 5, MinAvailable: 1, AccountAnnotations: map[string]string{"a": "b"},
+		Name: "a", Namespace: "edge", ServiceType: "ClusterIP", Replicas: 2, MaxReplicas: 5, MinAvailable: 1, ServiceAccountAnnotations: map[string]string{"a": "b"},
 	}.Object()
 	require.NoError(t, err)
 	require.Len(t, patches.Data, 4)

@@ -23,8 +23,8 @@ type Machines struct {
 	Namespace string
 	// Labels are required.
 	Labels map[string]string
-	// Account is the ServiceAccount whose identity they have. Empty means "default".
-	Account string
+	// ServiceAccount is the ServiceAccount whose identity they have. Empty means "default".
+	ServiceAccount string
 	// Network is theirs, if the pods cannot reach them directly.
 	Network string
 	// Addresses are of those that do not register themselves.
@@ -40,17 +40,17 @@ func (m Machines) Objects() (*networkingv1.WorkloadGroup, []*networkingv1.Worklo
 	if errs.Labels(field.NewPath("Labels"), m.Labels); len(m.Labels) == 0 {
 		errs.Required(field.NewPath("Labels"), "give those that a Service will select")
 	}
-	errs.OptionalName(field.NewPath("Account"), m.Account)
+	errs.OptionalName(field.NewPath("ServiceAccount"), m.ServiceAccount)
 	errs.OptionalLabel(field.NewPath("Network"), m.Network)
 	group.Spec.Metadata = &networkingapi.WorkloadGroup_ObjectMeta{Labels: maps.Clone(m.Labels)}
-	group.Spec.Template = &networkingapi.WorkloadEntry{ServiceAccount: m.Account, Network: m.Network}
+	group.Spec.Template = &networkingapi.WorkloadEntry{ServiceAccount: m.ServiceAccount, Network: m.Network}
 	var entries []*networkingv1.WorkloadEntry
 	for i, address := range m.Addresses {
 		errs.Address(field.NewPath("Addresses").Index(i), address)
 		entries = append(entries, &networkingv1.WorkloadEntry{
 			TypeMeta:   typeMeta(networkingGroup, "WorkloadEntry"),
 			ObjectMeta: metav1.ObjectMeta{Namespace: m.Namespace, Name: fmt.Sprintf("%s-%x", m.Name, address.AsSlice())},
-			Spec:       networkingapi.WorkloadEntry{Address: address.String(), Labels: maps.Clone(m.Labels), ServiceAccount: m.Account, Network: m.Network},
+			Spec:       networkingapi.WorkloadEntry{Address: address.String(), Labels: maps.Clone(m.Labels), ServiceAccount: m.ServiceAccount, Network: m.Network},
 		})
 	}
 	if err := errs.Err(); err != nil {

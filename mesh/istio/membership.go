@@ -24,8 +24,8 @@ type Membership struct {
 	Primary string
 	// Peers are the other clusters. One is required.
 	Peers []Peer
-	// EastWest are values for the release "istio-eastwestgateway", which only SidecarMode has.
-	EastWest corbel.Values
+	// EastWestValues are values for the release "istio-eastwestgateway", which only SidecarMode has.
+	EastWestValues corbel.Values
 }
 
 // A Peer is another cluster of a [Membership].
@@ -89,8 +89,8 @@ func (m Membership) validate(cluster string, installed Mode) error {
 	case m.Primary != "" && !slices.ContainsFunc(m.Peers, func(p Peer) bool { return p.Name == m.Primary && p.Primary == "" }):
 		errs.Invalid(at, m.Primary, "name one of Peers that has a control plane of its own")
 	}
-	if m.Mode == AmbientMode && len(m.EastWest) > 0 {
-		errs.Invalid(field.NewPath("EastWest"), field.OmitValueType{}, "in ambient mode it is a Gateway and no chart; change it with a corbel.Patch")
+	if m.Mode == AmbientMode && len(m.EastWestValues) > 0 {
+		errs.Invalid(field.NewPath("EastWestValues"), field.OmitValueType{}, "in ambient mode it is a Gateway and no chart; change it with a corbel.Patch")
 	}
 	return errs.Err()
 }

@@ -49,7 +49,7 @@ func TestEachMistakeIsNamedByItsField(t *testing.T) {
 		},
 		{istio.ServiceEntry{Name: "a", Namespace: "a"}, []string{"Hosts", "Ports"}},
 		{istio.EgressGateway{Name: "a", Namespace: "a", Hosts: []string{"*.example.com"}}, []string{"Hosts[0]"}},
-		{istio.LocalRateLimit{Name: "a", Namespace: "a", Pods: all, Requests: 9, Burst: 1, Interval: time.Millisecond}, []string{"Burst", "Interval"}},
+		{istio.LocalRateLimit{Name: "a", Namespace: "a", Pods: all, Requests: 9, Burst: 1, Per: time.Millisecond}, []string{"Burst", "Per"}},
 		{istio.Membership{Mesh: "a", Network: "a", Mode: istio.AmbientMode, Primary: "b", Peers: []istio.Peer{{Name: "test", Network: "a"}}}, []string{"Peers[0].Name", "Primary"}},
 	} {
 		t.Run(fmt.Sprintf("%T", c.block), func(t *testing.T) {

@@ -34,8 +34,8 @@ type Member struct {
 	Trust mesh.Trust
 	// Primary is the member whose control plane serves it. Empty means its own. It needs [Sidecars].
 	Primary string
-	// EastWest is as in a [Membership].
-	EastWest corbel.Values
+	// EastWestValues is as in a [Membership].
+	EastWestValues corbel.Values
 }
 
 func (m Member) network() string { return cmp.Or(m.Network, m.Cluster.Name) }
@@ -48,7 +48,7 @@ func (m MultiCluster) Clusters() ([]corbel.Cluster, error) {
 	}
 	var clusters []corbel.Cluster
 	for i, member := range m.Members {
-		membership := Membership{Mesh: m.ID, Mode: m.Install.installation().mode, Network: member.network(), Primary: member.Primary, EastWest: member.EastWest}
+		membership := Membership{Mesh: m.ID, Mode: m.Install.installation().mode, Network: member.network(), Primary: member.Primary, EastWestValues: member.EastWestValues}
 		for _, other := range slices.Concat(m.Members[:i], m.Members[i+1:]) {
 			membership.Peers = append(membership.Peers, Peer{
 				Name: other.Cluster.Name, Network: other.network(), APIServer: other.Cluster.Network.APIServer, Primary: other.Primary,

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 )
 
@@ -51,6 +52,8 @@ type ServiceOptions struct {
 	Waypoint, WaypointNamespace string
 	// IngressUsesWaypoint sends the requests of Istio's Gateways through the waypoint too.
 	IngressUsesWaypoint bool
+
+	_ grow.Room
 }
 
 // Labels returns the options as labels of a Service.

@@ -25,10 +25,10 @@ type LocalRateLimit struct {
 	// Pods is required. Gateway says that they are a gateway's, and not sidecars.
 	Pods    corbel.Selector
 	Gateway bool
-	// Requests are allowed in each Interval. They are required.
+	// Requests are allowed in each Per. They are required.
 	Requests int
-	// Interval is at least 50 ms. Zero means a second.
-	Interval time.Duration
+	// Per is at least 50 ms. Zero means a second.
+	Per time.Duration
 	// Burst is the most that can be saved up. Zero means Requests.
 	Burst int
 }
@@ -37,7 +37,7 @@ var _ corbel.Declarer = LocalRateLimit{}
 
 // PerSecond is the rate that some proxies allow together.
 func (l LocalRateLimit) PerSecond(proxies int) float64 {
-	return float64(proxies*l.Requests) / cmp.Or(l.Interval, time.Second).Seconds()
+	return float64(proxies*l.Requests) / cmp.Or(l.Per, time.Second).Seconds()
 }
 
 // Object returns the EnvoyFilter.
@@ -49,9 +49,9 @@ func (l LocalRateLimit) Object() (*networkingv1alpha3.EnvoyFilter, error) {
 	if l.Burst != 0 && l.Burst < l.Requests {
 		errs.Invalid(field.NewPath("Burst"), l.Burst, "must be at least Requests")
 	}
-	interval := cmp.Or(l.Interval, time.Second)
+	interval := cmp.Or(l.Per, time.Second)
 	if interval < 50*time.Millisecond {
-		errs.Invalid(field.NewPath("Interval"), l.Interval.String(), "Envoy needs at least 50 ms")
+		errs.Invalid(field.NewPath("Per"), l.Per.String(), "Envoy needs at least 50 ms")
 	}
 	// Without these two, Envoy counts and refuses nothing.
 	always := func(key string) fit.Values {

@@ -85,13 +85,13 @@ func (o *Outliers) build(errs *valid.Errors, at *field.Path) *networkingapi.Outl
 type RetryBudget struct {
 	// Percent is that share. Zero means 20.
 	Percent float64
-	// Least are allowed at any load. Zero means 3.
-	Least int
+	// Min are allowed at any load. Zero means 3.
+	Min int
 }
 
 // Retries is how many can be in flight beside some requests.
 func (b RetryBudget) Retries(requests int) int {
-	return max(cmp.Or(b.Least, 3), int(float64(requests)*cmp.Or(b.Percent, 20)/100))
+	return max(cmp.Or(b.Min, 3), int(float64(requests)*cmp.Or(b.Percent, 20)/100))
 }
 
 func (b *RetryBudget) build(errs *valid.Errors, at *field.Path) *networkingapi.TrafficPolicy_RetryBudget {
@@ -100,6 +100,6 @@ func (b *RetryBudget) build(errs *valid.Errors, at *field.Path) *networkingapi.T
 	}
 	return &networkingapi.TrafficPolicy_RetryBudget{
 		Percent:             wrapperspb.Double(percent(errs, at.Child("Percent"), cmp.Or(b.Percent, 20))),
-		MinRetryConcurrency: count[uint32](errs, at.Child("Least"), cmp.Or(b.Least, 3)),
+		MinRetryConcurrency: count[uint32](errs, at.Child("Min"), cmp.Or(b.Min, 3)),
 	}
 }

@@ -28,25 +28,25 @@ type AuthenticationKind string
 
 // The kinds of authentication.
 const (
-	KindAccount AuthenticationKind = "ServiceAccount"
-	KindMeshTLS AuthenticationKind = "MeshTLSAuthentication"
-	KindNetwork AuthenticationKind = "NetworkAuthentication"
+	KindServiceAccount AuthenticationKind = "ServiceAccount"
+	KindMeshTLS        AuthenticationKind = "MeshTLSAuthentication"
+	KindNetwork        AuthenticationKind = "NetworkAuthentication"
 )
 
 func (a Authentication) reference(errs *valid.Errors, at *field.Path) fit.Values {
-	valid.RequiredOneOf(errs, at.Child("Kind"), a.Kind, KindAccount, KindMeshTLS, KindNetwork)
+	valid.RequiredOneOf(errs, at.Child("Kind"), a.Kind, KindServiceAccount, KindMeshTLS, KindNetwork)
 	errs.Name(at.Child("Name"), a.Name)
 	errs.OptionalLabel(at.Child("Namespace"), a.Namespace)
 	reference := fit.Values{"kind": a.Kind, "name": a.Name}
 	reference.Optional("namespace", a.Namespace)
-	if a.Kind != KindAccount {
+	if a.Kind != KindServiceAccount {
 		reference.Set("group", policyGroup)
 	}
 	return reference
 }
 
-// An Account is the meshed pods of a ServiceAccount.
-type Account struct {
+// A ServiceAccount is the meshed pods of a ServiceAccount.
+type ServiceAccount struct {
 	// Namespace is that of whatever names the account, if empty.
 	Namespace string
 	// Name is required.
@@ -54,22 +54,22 @@ type Account struct {
 }
 
 // Authentication names the account, for a policy.
-func (a Account) Authentication() Authentication {
-	return Authentication{Kind: KindAccount, Namespace: a.Namespace, Name: a.Name}
+func (a ServiceAccount) Authentication() Authentication {
+	return Authentication{Kind: KindServiceAccount, Namespace: a.Namespace, Name: a.Name}
 }
 
-func references(errs *valid.Errors, at *field.Path, accounts []Account) (all []fit.Values) {
+func references(errs *valid.Errors, at *field.Path, accounts []ServiceAccount) (all []fit.Values) {
 	for n, account := range accounts {
 		all = append(all, account.Authentication().reference(errs, at.Index(n)))
 	}
 	return all
 }
 
-// A MeshTLSAuthentication is a set of meshed callers. It needs Accounts or Namespaces, or else Identities.
+// A MeshTLSAuthentication is a set of meshed callers. It needs ServiceAccounts or Namespaces, or else Identities.
 type MeshTLSAuthentication struct {
 	// Name and Namespace are required.
 	Name, Namespace string
-	Accounts        []Account
+	ServiceAccounts []ServiceAccount
 	// Namespaces stand for all their accounts.
 	Namespaces []string
 	// Identities are as [Install.Identity] writes them, as for a caller in another
@@ -82,7 +82,7 @@ var _ corbel.Declarer = MeshTLSAuthentication{}
 // Object returns the MeshTLSAuthentication.
 func (a MeshTLSAuthentication) Object() (*unstructured.Unstructured, error) {
 	spec := attach.New(a.Namespace, a.Name)
-	named := references(spec.Errors, field.NewPath("Accounts"), a.Accounts)
+	named := references(spec.Errors, field.NewPath("ServiceAccounts"), a.ServiceAccounts)
 	for n, namespace := range a.Namespaces {
 		spec.Label(field.NewPath("Namespaces").Index(n), namespace)
 		named = append(named, fit.Values{"kind": KindNamespace, "name": namespace})
@@ -94,9 +94,9 @@ func (a MeshTLSAuthentication) Object() (*unstructured.Unstructured, error) {
 	}
 	switch {
 	case len(named)+len(a.Identities) == 0:
-		spec.Required(field.NewPath("Accounts"), "list accounts, namespaces or identities")
+		spec.Required(field.NewPath("ServiceAccounts"), "list accounts, namespaces or identities")
 	case len(named) > 0 && len(a.Identities) > 0:
-		spec.Invalid(field.NewPath("Identities"), a.Identities[0], "Linkerd takes these, or Accounts and Namespaces; make two authentications")
+		spec.Invalid(field.NewPath("Identities"), a.Identities[0], "Linkerd takes these, or ServiceAccounts and Namespaces; make two authentications")
 	}
 	spec.Optional("identityRefs", named)
 	spec.Optional("identities", a.Identities)
@@ -123,23 +123,27 @@ type NetworkAuthentication struct {
 
 // A Network is a range of addresses.
 type Network struct {
-	// CIDR is required.
-	CIDR netip.Prefix `json:"cidr"`
+	// Range is required.
+	Range netip.Prefix
 	// Except are smaller ranges inside it.
-	Except []netip.Prefix `json:"except,omitempty"`
+	Except []netip.Prefix
 }
 
-func validateNetworks(errs *valid.Errors, networks []Network) {
+func networkSpecs(errs *valid.Errors, networks []Network) (specs []fit.Values) {
 	for n, network := range networks {
 		at := field.NewPath("Networks").Index(n)
-		errs.Prefix(at.Child("CIDR"), network.CIDR)
+		errs.Prefix(at.Child("Range"), network.Range)
 		errs.Prefixes(at.Child("Except"), network.Except)
 		for m, hole := range network.Except {
-			if hole.IsValid() && network.CIDR.IsValid() && (hole.Bits() <= network.CIDR.Bits() || !network.CIDR.Contains(hole.Addr())) {
-				errs.Invalid(at.Child("Except").Index(m), hole.String(), "use a smaller range inside %s", network.CIDR)
+			if hole.IsValid() && network.Range.IsValid() && (hole.Bits() <= network.Range.Bits() || !network.Range.Contains(hole.Addr())) {
+				errs.Invalid(at.Child("Except").Index(m), hole.String(), "use a smaller range inside %s", network.Range)
 			}
 		}
+		spec := fit.Values{"cidr": network.Range}
+		spec.Optional("except", network.Except)
+		specs = append(specs, spec)
 	}
+	return specs
 }
 
 var _ corbel.Declarer = NetworkAuthentication{}
@@ -147,10 +151,10 @@ var _ corbel.Declarer = NetworkAuthentication{}
 // Object returns the NetworkAuthentication.
 func (a NetworkAuthentication) Object() (*unstructured.Unstructured, error) {
 	spec := attach.New(a.Namespace, a.Name)
-	if validateNetworks(spec.Errors, a.Networks); len(a.Networks) == 0 {
+	if len(a.Networks) == 0 {
 		spec.Required(field.NewPath("Networks"), "list the callers' ranges")
 	}
-	spec.Set("networks", a.Networks)
+	spec.Set("networks", networkSpecs(spec.Errors, a.Networks))
 	return spec.Object(policyAPI, string(KindNetwork))
 }
 

@@ -51,8 +51,7 @@ func (e Egress) namespace() string { return cmp.Or(e.Namespace, "linkerd-egress"
 // Object returns the EgressNetwork, without the routes of Allow.
 func (e Egress) Object() (*unstructured.Unstructured, error) {
 	spec := attach.New(e.namespace(), e.Name)
-	validateNetworks(spec.Errors, e.Networks)
-	spec.Optional("networks", e.Networks)
+	spec.Optional("networks", networkSpecs(spec.Errors, e.Networks))
 	spec.Set("trafficPolicy", map[bool]string{false: "Allow", true: "Deny"}[e.Closed])
 	if len(e.Allow) > 0 && !e.Closed {
 		spec.Invalid(field.NewPath("Closed"), false, "everything is allowed already; set it, or remove Allow")

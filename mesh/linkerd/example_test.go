@@ -30,7 +30,7 @@ func Example() {
 		api,
 		linkerd.AuthorizationPolicy{
 			Name: "web", Namespace: "shop", Target: api.Target(),
-			Requires: []linkerd.Authentication{linkerd.Account{Name: "web"}.Authentication()},
+			Requires: []linkerd.Authentication{linkerd.ServiceAccount{Name: "web"}.Authentication()},
 		},
 	}}
 	bundle, err := cluster.Render()
@@ -49,14 +49,11 @@ func Example() {
 
 func ExampleTraffic() {
 	traffic := linkerd.Traffic{
-		Retry:    &linkerd.Retry{HTTP: []linkerd.Status{linkerd.GatewayErrors}, Limit: 2, Timeout: 1500 * time.Millisecond},
+		Retry:    &linkerd.Retry{HTTP: []linkerd.Status{linkerd.GatewayErrors}, Attempts: 2, Timeout: 1500 * time.Millisecond},
 		Timeouts: linkerd.Timeouts{Request: 5 * time.Second},
 		Breaker:  &linkerd.Breaker{Failures: 5},
 	}
-	patch, err := traffic.OnService("shop/api") // for Cluster.Patches
-	if err != nil {
-		log.Fatal(err)
-	}
+	patch := traffic.OnService("shop/api") // for Cluster.Patches
 	bundle, err := corbel.Cluster{Name: "west", Patches: []corbel.Patch{patch}, Blocks: []corbel.Block{
 		corbel.YAML{Text: "{apiVersion: v1, kind: Service, metadata: {name: api, namespace: shop}}"},
 	}}.Render()

@@ -37,10 +37,10 @@ func (e Export) labels() map[string]string {
 }
 
 // OnService returns the patch that labels one of the cluster's own, named as "namespace/name".
-func (e Export) OnService(name string) (corbel.Patch, error) {
+func (e Export) OnService(name string) corbel.Patch {
 	labels, err := e.Labels()
-	if err != nil {
-		return corbel.Patch{}, err
-	}
-	return corbel.Edit(name, func(service *corev1.Service) { service.Labels = joined(service.Labels, labels) }), nil
+	return corbel.TryEdit(name, func(service *corev1.Service) error {
+		service.Labels = joined(service.Labels, labels)
+		return err
+	})
 }

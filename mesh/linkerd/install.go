@@ -54,8 +54,8 @@ type Install struct {
 	CNI *Component
 	// Viz is the dashboard, tap and Prometheus, in "linkerd-viz". Nil means none.
 	Viz *Component
-	// Multicluster is needed at both ends of a [Link], in "linkerd-multicluster". Nil means none, unless there is a Gateway.
-	Multicluster *Component
+	// MultiCluster is needed at both ends of a [Link], in "linkerd-multicluster". Nil means none, unless there is a Gateway.
+	MultiCluster *Component
 	// Gateway takes the calls of clusters whose pods cannot reach this one's. Nil means none.
 	Gateway *Gateway
 }
@@ -70,8 +70,8 @@ type Component struct {
 
 // A Gateway is a load balancer that lets in the meshed pods of linked clusters.
 type Gateway struct {
-	// Class is its loadBalancerClass.
-	Class string
+	// LoadBalancerClass is its loadBalancerClass.
+	LoadBalancerClass string
 	// Annotations are its Service's.
 	Annotations map[string]string
 	// From are the addresses that may connect. None means all.
@@ -131,8 +131,8 @@ func (i Install) Render(s *corbel.Scope) error {
 	}
 	errs := []error{i.fitsNodes(s.Facts())}
 	for _, demand := range corbel.Demands[mirroring](s) {
-		if i.Multicluster == nil && i.Gateway == nil {
-			errs = append(errs, field.Required(field.NewPath("Multicluster"), demand.By+" needs its chart; write &linkerd.Component{}"))
+		if i.MultiCluster == nil && i.Gateway == nil {
+			errs = append(errs, field.Required(field.NewPath("MultiCluster"), demand.By+" needs its chart; write &linkerd.Component{}"))
 		}
 	}
 	for _, namespace := range i.Namespaces {

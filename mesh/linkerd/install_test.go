@@ -98,7 +98,7 @@ func TestOrder(t *testing.T) {
 	route := linkerd.Route{Name: "open", Namespace: "shop", Server: "api", Matches: []gateway.Match{gateway.Prefix("/")}}
 	steps, err := deploy.Order(t.Context(), blocktest.Render(t, provided, install(everyChart), api, route,
 		linkerd.AuthorizationPolicy{Name: "open", Namespace: "shop", Target: route.Target(), Anyone: true},
-		corbel.YAML{Text: "{apiVersion: v1, kind: Pod, metadata: {name: api, namespace: shop}, spec: {containers: [{name: a, image: a}]}}"}), "")
+		corbel.YAML{Text: "{apiVersion: v1, kind: Pod, metadata: {name: api, namespace: shop}, spec: {containers: [{name: a, image: a}]}}"}), deploy.Options{})
 	require.NoError(t, err)
 	waves := map[string]int{}
 	for _, step := range steps {
@@ -118,7 +118,7 @@ func TestOrder(t *testing.T) {
 }
 
 func TestIdentity(t *testing.T) {
-	assert.Equal(t, "cart.shop.serviceaccount.identity.linkerd.cluster.local", linkerd.Install{}.Identity(linkerd.Account{Namespace: "shop", Name: "cart"}))
+	assert.Equal(t, "cart.shop.serviceaccount.identity.linkerd.cluster.local", linkerd.Install{}.Identity(linkerd.ServiceAccount{Namespace: "shop", Name: "cart"}))
 }
 
 func TestWhoGetsAGatewayAndALink(t *testing.T) {

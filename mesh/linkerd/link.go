@@ -21,7 +21,7 @@ import (
 
 // A Link mirrors another cluster's exported Services into this one. It goes one
 // way. Apply reads the credentials from that cluster, so it needs a way there.
-// Both need [Install.Multicluster] and a root in common. [MultiCluster] writes these.
+// Both need [Install.MultiCluster] and a root in common. [MultiCluster] writes these.
 type Link struct {
 	// Cluster is the other's name. It is required, and ends the names of its Services here.
 	Cluster string
@@ -98,7 +98,7 @@ func (l Link) Object() (*unstructured.Unstructured, error) {
 		spec.Set("selector.matchLabels", ThroughGateway.labels())
 		spec.Optional("gatewayAddress", l.Gateway.Address)
 		spec.Set("gatewayPort", "4143")
-		spec.Set("gatewayIdentity", l.install().Identity(Account{Namespace: multiclusterNamespace, Name: gatewayName}))
+		spec.Set("gatewayIdentity", l.install().Identity(ServiceAccount{Namespace: multiclusterNamespace, Name: gatewayName}))
 		spec.Set("probeSpec", fit.Values{"path": "/ready", "port": "4191", "period": "3s"})
 	}
 	return custom.Kind[fit.Values]{APIVersion: "multicluster.linkerd.io/v1alpha3", Name: "Link"}.New(l.validate(), multiclusterNamespace, l.Cluster, spec)

@@ -21,7 +21,7 @@ func TestMistakes(t *testing.T) {
 		NodePools: []corbel.NodePool{{Name: "a", Max: 2}},
 		Provided:  []corbel.Need{need.Mesh{Product: need.Linkerd}, need.GatewayAPI{Experimental: true}},
 	}
-	web, wide := linkerd.Account{Name: "web"}.Authentication(), netip.MustParsePrefix("10.0.0.0/8")
+	web, wide := linkerd.ServiceAccount{Name: "web"}.Authentication(), netip.MustParsePrefix("10.0.0.0/8")
 	for _, c := range []struct {
 		block corbel.Block
 		want  []string
@@ -40,12 +40,12 @@ func TestMistakes(t *testing.T) {
 			linkerd.AuthorizationPolicy{Name: "a", Namespace: "a", Target: linkerd.Target{Kind: linkerd.KindNamespace, Name: "b"}, Anyone: true, Requires: []linkerd.Authentication{web, web}},
 			[]string{"Target.Name", "Anyone", "Requires[1]"},
 		},
-		{linkerd.MeshTLSAuthentication{Name: "a", Namespace: "a"}, []string{"Accounts"}},
+		{linkerd.MeshTLSAuthentication{Name: "a", Namespace: "a"}, []string{"ServiceAccounts"}},
 		{linkerd.MeshTLSAuthentication{Name: "a", Namespace: "a", Namespaces: []string{"b"}, Identities: []string{"a b"}}, []string{"Identities", "Identities[0]"}},
-		{linkerd.NetworkAuthentication{Name: "a", Namespace: "a", Networks: []linkerd.Network{{}, {CIDR: wide, Except: []netip.Prefix{wide}}}}, []string{"Networks[0].CIDR", "Networks[1].Except[0]"}},
+		{linkerd.NetworkAuthentication{Name: "a", Namespace: "a", Networks: []linkerd.Network{{}, {Range: wide, Except: []netip.Prefix{wide}}}}, []string{"Networks[0].Range", "Networks[1].Except[0]"}},
 		{linkerd.Route{Name: "a", Namespace: "a", Matches: []gateway.Match{gateway.Prefix("api")}}, []string{"Server", "Matches[0].Path"}},
 		{linkerd.RateLimit{Namespace: "a"}, []string{"Server", "Total"}},
-		{linkerd.RateLimit{Server: "a", Namespace: "a", Total: 1, PerCaller: 2, Overrides: []linkerd.Override{{}}}, []string{"PerCaller", "Overrides[0].PerSecond", "Overrides[0].Accounts"}},
+		{linkerd.RateLimit{Server: "a", Namespace: "a", Total: 1, PerCaller: 2, Overrides: []linkerd.Override{{}}}, []string{"PerCaller", "Overrides[0].PerSecond", "Overrides[0].ServiceAccounts"}},
 		{
 			linkerd.Egress{Name: "a", Allow: []linkerd.Destination{{Port: 443, Protocol: linkerd.TLS}, {Port: 443, Protocol: linkerd.GRPC}}},
 			[]string{"Closed", "Allow[0].Hosts", "Allow[1].Port", "Allow[1].Protocol"},
@@ -56,7 +56,7 @@ func TestMistakes(t *testing.T) {
 	} {
 		t.Run(strings.Join(c.want, ","), func(t *testing.T) { assert.ElementsMatch(t, c.want, blocktest.Fields(t, cluster, c.block)) })
 	}
-	assert.Equal(t, []string{"Multicluster"}, blocktest.Fields(t, corbel.Cluster{}, install(func(*linkerd.Install) {}), linkerd.Link{Cluster: "a", Flat: true}))
+	assert.Equal(t, []string{"MultiCluster"}, blocktest.Fields(t, corbel.Cluster{}, install(func(*linkerd.Install) {}), linkerd.Link{Cluster: "a", Flat: true}))
 }
 
 func TestMistakesAcrossClusters(t *testing.T) {

@@ -55,7 +55,7 @@ func (m MultiCluster) Clusters() ([]corbel.Cluster, error) {
 	var clusters []corbel.Cluster
 	for _, member := range m.Members {
 		install := m.Install
-		install.Trust, install.Multicluster, install.Gateway = member.Trust, cmp.Or(install.Multicluster, &Component{}), nil
+		install.Trust, install.MultiCluster, install.Gateway = member.Trust, cmp.Or(install.MultiCluster, &Component{}), nil
 		cluster := member.Cluster
 		cluster.Blocks = slices.Clone(cluster.Blocks)
 		for _, other := range m.Members {

@@ -25,9 +25,9 @@ type RateLimit struct {
 
 // An Override is the limit of each of some callers.
 type Override struct {
-	// Accounts and PerSecond are required.
-	Accounts  []Account
-	PerSecond int
+	// ServiceAccounts and PerSecond are required.
+	ServiceAccounts []ServiceAccount
+	PerSecond       int
 }
 
 var _ corbel.Declarer = RateLimit{}
@@ -53,10 +53,10 @@ func (l RateLimit) Object() (*unstructured.Unstructured, error) {
 		if within(at.Child("PerSecond"), override.PerSecond); override.PerSecond == 0 {
 			spec.Required(at.Child("PerSecond"), "set their limit")
 		}
-		if len(override.Accounts) == 0 {
-			spec.Required(at.Child("Accounts"), "say whose limit it is")
+		if len(override.ServiceAccounts) == 0 {
+			spec.Required(at.Child("ServiceAccounts"), "say whose limit it is")
 		}
-		overrides = append(overrides, fit.Values{"requestsPerSecond": override.PerSecond, "clientRefs": references(spec.Errors, at.Child("Accounts"), override.Accounts)})
+		overrides = append(overrides, fit.Values{"requestsPerSecond": override.PerSecond, "clientRefs": references(spec.Errors, at.Child("ServiceAccounts"), override.ServiceAccounts)})
 	}
 	spec.Set("targetRef", fit.Values{"group": policyGroup, "kind": KindServer, "name": l.Server})
 	spec.Optional("total.requestsPerSecond", l.Total)

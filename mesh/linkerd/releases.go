@@ -24,7 +24,7 @@ func (i Install) releases(external bool) ([]corbel.Release, error) {
 	if err := i.validate(external); err != nil {
 		return nil, err
 	}
-	multicluster := i.Multicluster
+	multicluster := i.MultiCluster
 	if i.Gateway != nil {
 		multicluster = cmp.Or(multicluster, &Component{})
 	}
@@ -41,7 +41,7 @@ func (i Install) releases(external bool) ([]corbel.Release, error) {
 		{"CRDs", &i.CRDs, catalog.LinkerdCRDs, "", i.namespace(), func() fit.Values { return nil }},
 		{"ControlPlane", &i.ControlPlane, catalog.LinkerdControlPlane, "", i.namespace(), i.controlPlaneValues},
 		{"Viz", i.Viz, catalog.LinkerdViz, "", vizNamespace, i.vizValues},
-		{"Multicluster", multicluster, catalog.LinkerdMulticluster, "", multiclusterNamespace, i.multiclusterValues},
+		{"MultiCluster", multicluster, catalog.LinkerdMulticluster, "", multiclusterNamespace, i.multiclusterValues},
 	} {
 		if part.component == nil {
 			continue
@@ -149,7 +149,7 @@ func (i Install) multiclusterValues() fit.Values {
 	v := i.extensionValues()
 	v.Set("gateway.enabled", i.Gateway != nil)
 	if g := i.Gateway; g != nil {
-		v.Optional("gateway.loadBalancerClass", g.Class)
+		v.Optional("gateway.loadBalancerClass", g.LoadBalancerClass)
 		v.Optional("gateway.serviceAnnotations", g.Annotations)
 		v.Optional("gateway.loadBalancerSourceRanges", g.From)
 	}

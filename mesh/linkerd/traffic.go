@@ -34,8 +34,8 @@ type Retry struct {
 	// HTTP and GRPC are the answers that count as failure. One is required.
 	HTTP []Status
 	GRPC []Code
-	// Limit is the most retries of one request. Zero means one.
-	Limit int
+	// Attempts counts those after the first. Zero means one.
+	Attempts int
 	// Timeout gives up on one attempt, and retries. Zero means never.
 	Timeout time.Duration
 }
@@ -83,17 +83,17 @@ type Breaker struct {
 func (t Traffic) Annotations() (map[string]string, error) { return t.annotations(&valid.Errors{}) }
 
 // OnService returns the patch that annotates one of the cluster's own, named as "namespace/name".
-func (t Traffic) OnService(name string) (corbel.Patch, error) {
+func (t Traffic) OnService(name string) corbel.Patch {
 	return annotate[*corev1.Service](t, name, &valid.Errors{})
 }
 
 // OnHTTPRoute is [Traffic.OnService] for a route whose parent is a Service. It overrides that Service's.
-func (t Traffic) OnHTTPRoute(name string) (corbel.Patch, error) {
+func (t Traffic) OnHTTPRoute(name string) corbel.Patch {
 	return annotate[*gatewayv1.HTTPRoute](t, name, t.ofRoute(func(r Retry) bool { return len(r.HTTP) > 0 }, "HTTP"))
 }
 
 // OnGRPCRoute is [Traffic.OnHTTPRoute] for a GRPCRoute.
-func (t Traffic) OnGRPCRoute(name string) (corbel.Patch, error) {
+func (t Traffic) OnGRPCRoute(name string) corbel.Patch {
 	return annotate[*gatewayv1.GRPCRoute](t, name, t.ofRoute(func(r Retry) bool { return len(r.GRPC) > 0 }, "GRPC"))
 }
 
@@ -111,12 +111,12 @@ func (t Traffic) ofRoute(fits func(Retry) bool, answers string) *valid.Errors {
 func annotate[T interface {
 	runtime.Object
 	metav1.Object
-}](t Traffic, name string, errs *valid.Errors) (corbel.Patch, error) {
+}](t Traffic, name string, errs *valid.Errors) corbel.Patch {
 	annotations, err := t.annotations(errs)
-	if err != nil {
-		return corbel.Patch{}, err
-	}
-	return corbel.Edit(name, func(object T) { object.SetAnnotations(joined(object.GetAnnotations(), annotations)) }), nil
+	return corbel.TryEdit(name, func(object T) error {
+		object.SetAnnotations(joined(object.GetAnnotations(), annotations))
+		return err
+	})
 }
 
 func (t Traffic) annotations(errs *valid.Errors) (map[string]string, error) {
@@ -156,11 +156,11 @@ func (r Retry) set(all map[string]string, errs *valid.Errors, whole time.Duratio
 	if http == nil && grpc == nil {
 		errs.Required(at.Child("HTTP"), "say which answers to retry, such as linkerd.GatewayErrors")
 	}
-	if errs.Between(at.Child("Limit"), r.Limit, 1, math.MaxUint16); whole > 0 && r.Timeout >= whole {
+	if errs.Between(at.Child("Attempts"), r.Attempts, 1, math.MaxUint16); whole > 0 && r.Timeout >= whole {
 		errs.Invalid(at.Child("Timeout"), r.Timeout.String(), "it would leave no time for a retry; use less than Timeouts.Request")
 	}
 	all["retry.linkerd.io/http"], all["retry.linkerd.io/grpc"] = strings.Join(http, ","), strings.Join(grpc, ",")
-	all["retry.linkerd.io/limit"], all["retry.linkerd.io/timeout"] = count(r.Limit), duration(errs, at.Child("Timeout"), r.Timeout)
+	all["retry.linkerd.io/limit"], all["retry.linkerd.io/timeout"] = count(r.Attempts), duration(errs, at.Child("Timeout"), r.Timeout)
 }
 
 func (b Breaker) set(all map[string]string, errs *valid.Errors) {

@@ -16,7 +16,7 @@ import (
 func TestTrafficAnnotations(t *testing.T) {
 	got, err := linkerd.Traffic{
 		Retry: &linkerd.Retry{
-			HTTP: []linkerd.Status{linkerd.ServerErrors, "429", "408-409"}, GRPC: []linkerd.Code{linkerd.Unavailable, linkerd.DeadlineExceeded}, Limit: 3, Timeout: 250 * time.Millisecond,
+			HTTP: []linkerd.Status{linkerd.ServerErrors, "429", "408-409"}, GRPC: []linkerd.Code{linkerd.Unavailable, linkerd.DeadlineExceeded}, Attempts: 3, Timeout: 250 * time.Millisecond,
 		},
 		Timeouts: linkerd.Timeouts{Request: 90 * time.Second, Response: time.Second, Idle: time.Hour},
 		Breaker:  &linkerd.Breaker{Failures: 4, MinPause: 2 * time.Second, MaxPause: 30 * time.Second},
@@ -33,21 +33,19 @@ func TestTrafficAnnotations(t *testing.T) {
 	}, got)
 }
 
-func TestPatches(t *testing.T) {
-	must := func(patch corbel.Patch, err error) corbel.Patch {
-		require.NoError(t, err)
-		return patch
-	}
-	traffic := linkerd.Traffic{Timeouts: linkerd.Timeouts{Request: time.Second}}
-	b := blocktest.Render(t, corbel.Cluster{Patches: []corbel.Patch{
-		must(traffic.OnService("default/a")), must(traffic.OnHTTPRoute("default/a")), must(traffic.OnGRPCRoute("default/a")),
-		must(linkerd.PodToPod.OnService("default/a")), must(linkerd.Federated.OnService("default/a")),
-	}}, corbel.YAML{Text: `
+var patched = corbel.YAML{Text: `
 {apiVersion: gateway.networking.k8s.io/v1, kind: GRPCRoute, metadata: {name: a, namespace: default, annotations: {a: b}}}
 ---
 {apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: a, namespace: default, annotations: {a: b}}}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: a, namespace: default, annotations: {a: b}}}`})
+{apiVersion: v1, kind: Service, metadata: {name: a, namespace: default, annotations: {a: b}}}`}
+
+func TestPatches(t *testing.T) {
+	traffic := linkerd.Traffic{Timeouts: linkerd.Timeouts{Request: time.Second}}
+	b := blocktest.Render(t, corbel.Cluster{Patches: []corbel.Patch{
+		traffic.OnService("default/a"), traffic.OnHTTPRoute("default/a"), traffic.OnGRPCRoute("default/a"),
+		linkerd.PodToPod.OnService("default/a"), linkerd.Federated.OnService("default/a"),
+	}}, patched)
 	for _, object := range b.Objects {
 		assert.Equal(t, map[string]string{"a": "b", "timeout.linkerd.io/request": "1s"}, object.GetAnnotations(), object.GetKind())
 	}
@@ -55,20 +53,24 @@ func TestPatches(t *testing.T) {
 }
 
 func TestMistakesInAnnotations(t *testing.T) {
-	_, err := linkerd.Traffic{
-		Retry:    &linkerd.Retry{HTTP: []linkerd.Status{"504-500", "600"}, GRPC: []linkerd.Code{"aborted"}, Limit: 70000, Timeout: time.Minute},
+	failure := func(patch corbel.Patch) error {
+		_, err := corbel.Cluster{Name: "a", Blocks: []corbel.Block{patched}, Patches: []corbel.Patch{patch}}.Render()
+		return err
+	}
+	err := failure(linkerd.Traffic{
+		Retry:    &linkerd.Retry{HTTP: []linkerd.Status{"504-500", "600"}, GRPC: []linkerd.Code{"aborted"}, Attempts: 70000, Timeout: time.Minute},
 		Timeouts: linkerd.Timeouts{Request: time.Second, Idle: time.Microsecond},
 		Breaker:  &linkerd.Breaker{Failures: -1, MinPause: time.Hour},
-	}.OnHTTPRoute("a/b")
-	for _, field := range []string{"Retry.HTTP[0]", "Retry.HTTP[1]", "Retry.GRPC[0]", "Retry.Limit", "Retry.Timeout", "Timeouts.Idle", "Breaker", "Breaker.Failures", "Breaker.MinPause"} {
+	}.OnHTTPRoute("default/a"))
+	for _, field := range []string{"Retry.HTTP[0]", "Retry.HTTP[1]", "Retry.GRPC[0]", "Retry.Attempts", "Retry.Timeout", "Timeouts.Idle", "Breaker", "Breaker.Failures", "Breaker.MinPause"} {
 		require.ErrorContains(t, err, field+": ")
 	}
 	_, err = linkerd.Traffic{Retry: &linkerd.Retry{}}.Annotations()
 	require.ErrorContains(t, err, "Retry.HTTP: Required")
-	_, err = linkerd.Traffic{Retry: &linkerd.Retry{HTTP: []linkerd.Status{"503"}}}.OnGRPCRoute("a/b")
+	err = failure(linkerd.Traffic{Retry: &linkerd.Retry{HTTP: []linkerd.Status{"503"}}}.OnGRPCRoute("default/a"))
 	require.ErrorContains(t, err, "Retry.GRPC: Required")
 	_, err = linkerd.Proxy{Opaque: []int32{0}}.Annotations()
 	require.ErrorContains(t, err, "Opaque[0]: ")
-	_, err = linkerd.Export("").OnService("a/b")
+	err = failure(linkerd.Export("").OnService("default/a"))
 	require.ErrorContains(t, err, "Export: ")
 }

@@ -83,11 +83,11 @@ func commonName(namespace, trustDomain string) string {
 func belowRoot(chain []*x509.Certificate) []*x509.Certificate { return chain[:max(1, len(chain)-1)] }
 
 // Identity returns the name in the certificate of a ServiceAccount's pods.
-func (i Install) Identity(account Account) string {
+func (i Install) Identity(account ServiceAccount) string {
 	_, trustDomain := i.domains()
 	return identity(account, i.namespace(), trustDomain)
 }
 
-func identity(account Account, controlPlane, trustDomain string) string {
+func identity(account ServiceAccount, controlPlane, trustDomain string) string {
 	return account.Name + "." + account.Namespace + ".serviceaccount.identity." + controlPlane + "." + trustDomain
 }

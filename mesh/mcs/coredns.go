@@ -12,6 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/amend"
 	"github.com/corbel-sdk/corbel/internal/corefile"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/version"
 	"github.com/corbel-sdk/corbel/need"
@@ -35,6 +36,8 @@ type CoreDNS struct {
 	Deployment, Container, ConfigMap, ServiceAccount string
 	// Key is the Corefile's, in the ConfigMap. Empty means "Corefile".
 	Key string
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = CoreDNS{}
@@ -89,7 +92,7 @@ func (c CoreDNS) Render(s *corbel.Scope) error {
 	}
 	zone := corbel.Amendment{
 		Of:               corbel.Ref{Kind: "ConfigMap", Namespace: namespace, Name: cmp.Or(c.ConfigMap, usual)},
-		MulticlusterZone: &corbel.MulticlusterZone{Key: cmp.Or(c.Key, "Corefile"), Zone: cmp.Or(c.Zone, "clusterset.local")},
+		MultiClusterZone: &corbel.MultiClusterZone{Key: cmp.Or(c.Key, "Corefile"), Zone: cmp.Or(c.Zone, "clusterset.local")},
 	}
 	s.Order(corbel.Ref{Group: rbacv1.GroupName, Kind: "ClusterRoleBinding", Name: name.Name}, zone.Ref(), "CoreDNS is not ready until it has listed the imports")
 	s.Order(image.Ref(), zone.Ref(), "an older CoreDNS does not start with the multicluster option")

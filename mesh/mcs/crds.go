@@ -9,6 +9,7 @@ import (
 	mcsv1beta1 "sigs.k8s.io/mcs-api/pkg/apis/v1beta1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/need"
 )
 
@@ -22,6 +23,8 @@ type CRDs struct {
 	Version string
 	// Source is where the CRDs are. Nil means those of 0.5.2, which need no download.
 	Source corbel.Source
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = CRDs{}

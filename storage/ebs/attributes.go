@@ -7,14 +7,15 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/internal/volume"
 	"github.com/corbel-sdk/corbel/storage"
 )
 
-// Attributes is a type and a speed that a claim can change to while it is in use. EBS allows a volume
+// AttributesClass is a type and a speed that a claim can change to while it is in use. EBS allows a volume
 // four changes in 24 hours, each after the last has finished, so change its size at the same time.
-type Attributes struct {
+type AttributesClass struct {
 	// Name is required.
 	Name string
 	// Mode is that of the claims' [Class].
@@ -25,11 +26,13 @@ type Attributes struct {
 	IOPS int
 	// MiBps is the throughput of GP3. Zero means 125.
 	MiBps int
+
+	_ grow.Room
 }
 
-var _ corbel.Declarer = Attributes{}
+var _ corbel.Declarer = AttributesClass{}
 
-func (a Attributes) class(distribution corbel.Distribution) (storage.AttributesClass, error) {
+func (a AttributesClass) class(distribution corbel.Distribution) (storage.AttributesClass, error) {
 	var errs valid.Errors
 	a.Mode.check(&errs)
 	// What is left out stays as the volume has it, and is charged for, so nothing is.
@@ -42,7 +45,7 @@ func (a Attributes) class(distribution corbel.Distribution) (storage.AttributesC
 }
 
 // Object returns the VolumeAttributesClass as written. With no Mode, its driver is the Standard one.
-func (a Attributes) Object() (*storagev1.VolumeAttributesClass, error) {
+func (a AttributesClass) Object() (*storagev1.VolumeAttributesClass, error) {
 	class, err := a.class("")
 	if err != nil {
 		return nil, err
@@ -51,13 +54,13 @@ func (a Attributes) Object() (*storagev1.VolumeAttributesClass, error) {
 }
 
 // Declare asks for the driver.
-func (a Attributes) Declare(d *corbel.Declaration) {
+func (a AttributesClass) Declare(d *corbel.Declaration) {
 	class, _ := a.class(d.Facts().Distribution) // Render reports it.
 	class.Declare(d)
 }
 
 // Render adds the class.
-func (a Attributes) Render(s *corbel.Scope) error {
+func (a AttributesClass) Render(s *corbel.Scope) error {
 	class, err := a.class(s.Facts().Distribution)
 	if err != nil {
 		return err

@@ -32,8 +32,8 @@ type Class struct {
 	IOPSPerGiB int
 	// MiBps is the throughput of GP3, and needs four times as many IOPS. Zero means 125.
 	MiBps int
-	// Key is the ARN of a KMS key. Empty means the account's key for EBS.
-	Key string
+	// KMSKey is the ARN of a KMS key. Empty means the account's key for EBS.
+	KMSKey string
 	// Filesystem is empty for Ext4.
 	Filesystem Filesystem
 	// Zones are where a volume may be made. Empty means wherever its pod is.
@@ -63,10 +63,10 @@ func (c Class) class(distribution corbel.Distribution) (storage.Class, error) {
 	var errs valid.Errors
 	c.Mode.check(&errs)
 	valid.OneOf(&errs, field.NewPath("Filesystem"), c.Filesystem, Ext4, XFS)
-	driver.OptionalKey(&errs, field.NewPath("Key"), c.Key)
+	driver.OptionalKey(&errs, field.NewPath("KMSKey"), c.KMSKey)
 	p := c.speed(&errs)
 	p.Text("encrypted", "true")
-	p.Text("kmsKeyId", c.Key)
+	p.Text("kmsKeyId", c.KMSKey)
 	p.Text("csi.storage.k8s.io/fstype", string(c.Filesystem))
 	for i, key := range tree.Keys(c.Tags) {
 		if key == "" || strings.Contains(key, "=") {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/driver"
+	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/storage"
 )
@@ -29,6 +30,8 @@ type Volume struct {
 	Filesystem Filesystem
 	// Block offers the device raw.
 	Block bool
+
+	_ grow.Room
 }
 
 var _ corbel.Declarer = Volume{}

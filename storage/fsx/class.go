@@ -30,8 +30,8 @@ type Class struct {
 	Deployment Deployment
 	// MBpsPerTiB is the throughput of a persistent deployment. Zero means the least that it allows.
 	MBpsPerTiB int
-	// Key is the ARN of a KMS key, for a persistent deployment. Empty means the account's key for FSx.
-	Key string
+	// KMSKey is the ARN of a KMS key, for a persistent deployment. Empty means the account's key for FSx.
+	KMSKey string
 	// BackupDays is how long a persistent deployment's daily backups are kept. Zero leaves it to FSx.
 	BackupDays int
 	// Compress stores files with LZ4.
@@ -94,10 +94,10 @@ func (c Class) check(errs *valid.Errors) {
 		driver.ID(errs, field.NewPath("SecurityGroups").Index(i), group, "sg")
 	}
 	valid.OneOf(errs, field.NewPath("Deployment"), c.Deployment, Persistent2, Persistent1, Persistent1HDD, Scratch2, Scratch1)
-	driver.OptionalKey(errs, field.NewPath("Key"), c.Key)
+	driver.OptionalKey(errs, field.NewPath("KMSKey"), c.KMSKey)
 	l := c.lustre()
 	switch allowed := l.Throughputs(); {
-	case len(allowed) == 0 && (c.MBpsPerTiB != 0 || c.Key != "" || c.BackupDays != 0):
+	case len(allowed) == 0 && (c.MBpsPerTiB != 0 || c.KMSKey != "" || c.BackupDays != 0):
 		errs.Invalid(field.NewPath("Deployment"), string(c.Deployment), "only a persistent one takes MBpsPerTiB, Key or BackupDays")
 	case len(allowed) > 0 && !slices.Contains(allowed, l.Throughput):
 		errs.Invalid(field.NewPath("MBpsPerTiB"), c.MBpsPerTiB, "use one of %v, or another Deployment", allowed)
@@ -123,7 +123,7 @@ func (c Class) class() (storage.Class, error) {
 	p := driver.Parameters{"subnetId": c.Subnet, "deploymentType": l.Deployment}
 	p.Text("securityGroupIds", strings.Join(c.SecurityGroups, ","))
 	p.Number("perUnitStorageThroughput", l.Throughput)
-	p.Text("kmsKeyId", c.Key)
+	p.Text("kmsKeyId", c.KMSKey)
 	p.Number("automaticBackupRetentionDays", c.BackupDays)
 	p.Text("s3ImportPath", c.Import)
 	if l.HDD {

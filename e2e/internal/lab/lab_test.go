@@ -21,13 +21,13 @@ func harmless(t *testing.T, blocks ...corbel.Block) error {
 }
 
 func TestHarmlessAcceptsSysctlsOfANetworkNamespace(t *testing.T) {
-	tuning := kernel.Tuning{Pods: kernel.HostNetwork, Sysctls: map[string]string{"net.core.somaxconn": "8192", "net.ipv4.tcp_rmem": "4096 87380 6291456"}}
+	tuning := kernel.Tuning{PodNetwork: kernel.HostNetwork, Sysctls: map[string]string{"net.core.somaxconn": "8192", "net.ipv4.tcp_rmem": "4096 87380 6291456"}}
 	assert.NoError(t, harmless(t, lab.Network(), lab.Policy(), tuning))
 }
 
 func TestHarmlessRefusesTheRest(t *testing.T) {
 	for want, block := range map[string]corbel.Block{
-		"vm.max_map_count": kernel.Tuning{Pods: kernel.HostNetwork, Sysctls: map[string]string{"net.core.somaxconn": "8192", "vm.max_map_count": "262144"}},
+		"vm.max_map_count": kernel.Tuning{PodNetwork: kernel.HostNetwork, Sysctls: map[string]string{"net.core.somaxconn": "8192", "vm.max_map_count": "262144"}},
 		"rmem_max":         kernel.Tuning{Sysctls: map[string]string{"net.core.rmem_max": "1"}},
 		"wireguard":        kernel.Tuning{Modules: []string{"wireguard"}},
 		"nf_conntrack":     kernel.Tuning{Profile: kernel.ManyConnections{Connections: 500_000}},

@@ -20,7 +20,7 @@ func tuning(cluster corbel.Cluster) features.Feature {
 	controlPlane := corbel.Workload{Namespace: "kube-system", Name: "observer"}
 	observer := shop.Idle(controlPlane)
 	observer.Spec.Template.Spec.HostNetwork = true
-	cluster = with(cluster, corbel.Objects{observer}, kernel.Tuning{Pool: "general", Pods: kernel.HostNetwork, Sysctls: map[string]string{key: "8191"}})
+	cluster = with(cluster, corbel.Objects{observer}, kernel.Tuning{Pool: "general", PodNetwork: kernel.HostNetwork, Sysctls: map[string]string{key: "8191"}})
 
 	return features.New("node tuning").
 		// As set-up, so that no filter on assessments can leave it out.

@@ -38,7 +38,7 @@ import (
 
 func controller(t *testing.T) corbel.Cluster {
 	t.Helper()
-	install := envoy.Install{Version: lab.Envoy, Backends: true, Proxies: envoy.Proxies{Service: corev1.ServiceTypeClusterIP}}
+	install := envoy.Install{Version: lab.Envoy, Backends: true, Proxies: envoy.Proxies{ServiceType: corev1.ServiceTypeClusterIP}}
 	release, err := install.Release()
 	require.NoError(t, err)
 	chart, err := upstream.Store{}.Chart(t.Context(), release)
@@ -85,7 +85,7 @@ func everything(t *testing.T) []corbel.Block {
 	edge := gateway.Gateway{Name: "edge", Namespace: "accept", Class: "envoy", Listeners: []gateway.Listener{
 		gateway.HTTP("*.a.test"), gateway.TLS("*.b.test"), gateway.TCP(5432), gateway.UDP(53),
 	}}
-	set := gateway.ListenerSet{Name: "team", Namespace: "apps", Gateway: edge.Parent(), Listeners: []gateway.Listener{gateway.HTTP("team.test").On(8080)}}
+	set := gateway.ListenerSet{Name: "team", Namespace: "apps", Gateway: edge.Parent(), Listeners: []gateway.Listener{gateway.HTTP("team.test").OnPort(8080)}}
 	parents, web := []gateway.Parent{edge.Parent()}, gateway.Service("web", 80).In("behind")
 	outside := envoy.Backend{Name: "pay", Namespace: "apps", Host: "pay.example.com", Port: 443}
 	route := gateway.HTTPRoute{Name: "web", Namespace: "apps", Parents: []gateway.Parent{edge.Parent(), set.Parent()}, Hosts: []string{"www.a.test", "team.test"}, Rules: []gateway.Rule{
@@ -96,7 +96,7 @@ func everything(t *testing.T) []corbel.Block {
 	require.NoError(t, err)
 	return []corbel.Block{
 		edge, set, outside, route,
-		gateway.GRPCRoute{Name: "a", Namespace: "apps", Parents: parents, Hosts: []string{"grpc.a.test"}, Rules: []gateway.GRPCRule{gateway.Call{Service: "shop.Cart"}.To(web)}},
+		gateway.GRPCRoute{Name: "a", Namespace: "apps", Parents: parents, Hosts: []string{"grpc.a.test"}, Rules: []gateway.GRPCRule{gateway.Call{Service: "shop.Cart"}.Split(web)}},
 		gateway.TLSRoute{Name: "a", Namespace: "apps", Parents: parents, Hosts: []string{"x.b.test"}, Backends: []gateway.Backend{web}},
 		gateway.TCPRoute{Name: "a", Namespace: "apps", Parents: parents, Backends: []gateway.Backend{web}},
 		gateway.UDPRoute{Name: "a", Namespace: "apps", Parents: parents, Backends: []gateway.Backend{gateway.Service("web", 53).In("behind")}},

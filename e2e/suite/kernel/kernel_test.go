@@ -37,7 +37,7 @@ var (
 	testenv env.Environment
 
 	forPods = kernel.Tuning{
-		Name: "proxy", Profile: kernel.ManyConnections{Connections: 1000, Backlog: 9000}, Pods: kernel.OwnNetwork, Via: []kernel.Delivery{kernel.Kind{}},
+		Name: "proxy", Profile: kernel.ManyConnections{Connections: 1000, Backlog: 9000}, PodNetwork: kernel.OwnNetwork, Via: []kernel.Delivery{kernel.Kind{}},
 		Kubelet: kubeletv1beta1.KubeletConfiguration{
 			KubeReserved: map[string]string{"cpu": "150m", "memory": "300Mi"}, SystemReserved: map[string]string{"cpu": "50m", "memory": "1Gi"},
 			EvictionHard: map[string]string{"memory.available": "3%"},
@@ -82,8 +82,7 @@ func TestTheKubeletOffersWhatWasPredicted(t *testing.T) {
 }
 
 func TestEachValueReachesItsPlace(t *testing.T) {
-	patch, err := forPods.OnDeployment(proxy.String())
-	require.NoError(t, err)
+	patch := forPods.OnDeployment(proxy.String())
 	cluster := platform
 	cluster.Blocks, cluster.Patches = append(slices.Clip(cluster.Blocks), corbel.Objects{shop.Idle(proxy), shop.Idle(plain)}), []corbel.Patch{patch}
 	require.NoError(t, lab.Harmless(blocktest.Render(t, cluster)))

@@ -32,7 +32,7 @@ func TestShadowService(t *testing.T) {
 			t.Helper()
 			e2e.Apply(owned(west, corbel.Objects{server}), deploy.Options{})(t.Context(), t, west.config)
 			shadow := mesh.ShadowService{
-				Name: "legacy", Namespace: "shop", Ports: []mesh.ShadowPort{{Name: "http", Port: 80, Target: 18080}},
+				Name: "legacy", Namespace: "shop", Ports: []mesh.ShadowPort{{Name: "http", Number: 80, Target: 18080}},
 				Addresses: []netip.Addr{netip.MustParseAddr(west.pod(t, outside.Namespace, outside.Name).Status.HostIP)},
 			}
 			e2e.Apply(owned(east, shadow, corbel.Objects{shop.Idle(client)}), deploy.Options{})(t.Context(), t, east.config)

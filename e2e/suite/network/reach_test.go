@@ -138,7 +138,7 @@ func TestReachAgreesWithRealConnections(t *testing.T) {
 					assert.ElementsMatch(t, declared(flows), want, "the flows are all that is open")
 				}
 				// Many of the sets are unwise, and the checker would say so.
-				e2e.Apply(owned("policies", policies...), deploy.Options{Prune: true, Check: check.Options{Rules: []check.Rule{}}})(ctx, t, cfg)
+				e2e.Apply(owned("policies", policies...), deploy.Options{Prune: true, Check: check.Options{NoBuiltIn: true}})(ctx, t, cfg)
 				require.EventuallyWithT(t, func(c *assert.CollectT) {
 					have, err := l.connections(pods.Items)
 					require.NoError(c, err)

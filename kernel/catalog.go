@@ -8,10 +8,10 @@ import (
 
 // A Sysctl is what is known of one key.
 type Sysctl struct {
-	// Name has "*" in place of an interface, in the [Catalogue].
+	// Name has "*" in place of an interface, in the [Catalog].
 	Name  string
 	Scope Scope
-	Type  Type
+	Type  ValueType
 	// Count is how many Numbers a value has, each from Min to Max.
 	Count    int
 	Min, Max int64
@@ -39,15 +39,15 @@ const (
 	PodScope Scope = "pod"
 )
 
-// A Type is the form of a [Sysctl]'s value. A key that is gone or idle has none.
-type Type string
+// A ValueType is the form of a [Sysctl]'s value. A key that is gone or idle has none.
+type ValueType string
 
 // The types.
 const (
-	Numbers Type = "numbers"
-	Word    Type = "word"
+	Numbers ValueType = "numbers"
+	Word    ValueType = "word"
 	// Ports are a list such as "8080,30000-32767".
-	Ports Type = "ports"
+	Ports ValueType = "ports"
 )
 
 // Lookup finds a key, which may be written with slashes. A [Tuning] also takes those that it lacks.
@@ -56,8 +56,8 @@ func Lookup(name string) (key Sysctl, found bool) {
 	return describe(known), found
 }
 
-// Catalogue returns every key that is known, by name.
-func Catalogue() (keys []Sysctl) {
+// Catalog returns every key that is known, by name.
+func Catalog() (keys []Sysctl) {
 	for _, key := range sysctl.All() {
 		keys = append(keys, describe(key))
 	}
@@ -66,7 +66,7 @@ func Catalogue() (keys []Sysctl) {
 
 func describe(k sysctl.Key) Sysctl {
 	return Sysctl{
-		Name: k.Name, Scope: Scope(k.Scope), Type: Type(k.Type), Count: k.Count, Min: k.Min, Max: k.Max, Default: k.Default,
+		Name: k.Name, Scope: Scope(k.Scope), Type: ValueType(k.Type), Count: k.Count, Min: k.Min, Max: k.Max, Default: k.Default,
 		Since: k.Since, Removed: k.Removed, Idle: k.Idle, Safe: k.Safe, Writers: slices.Clone(k.Writers),
 	}
 }
