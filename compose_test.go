@@ -108,7 +108,7 @@ func TestUnmetNeeds(t *testing.T) {
 		blocks []corbel.Block
 		want   string
 	}{
-		"no offer":                          {[]corbel.Block{requiring("app", queue{"a"})}, `^app: needs queue a, but nothing provides that.*corbel_test.queue in Cluster.Provided`},
+		"no offer":                          {[]corbel.Block{requiring("app", queue{"a"})}, `^app: needs queue a, but nothing provides that; add a block that provides it`},
 		"unequal offer":                     {[]corbel.Block{requiring("app", queue{"a"}), providing("broker", queue{"b"})}, `^app: needs queue a, but broker provides queue b`},
 		"no fallback beside an older offer": {[]corbel.Block{fallingBack("app", api{2}, apiAt(2)), apiAt(1)}, `^app: needs API 2, but api1 provides API 1`},
 		"fallback that does not help":       {[]corbel.Block{fallingBack("app", api{2}, apiAt(1))}, `^app: needs API 2, but nothing`},

@@ -16,7 +16,7 @@ const clusterPolicyAPI = "0.2.1"
 // ClusterPolicyCRD is the CRD of ClusterNetworkPolicy. A [ClusterPolicy] brings
 // it if nothing else does, so list this only to choose the version, channel or source.
 type ClusterPolicyCRD struct {
-	// Version is that of kubernetes-sigs/network-policy-api. It is required.
+	// Version is that of kubernetes-sigs/network-policy-api, such as "0.2.0". It is required.
 	Version string
 	// Experimental installs the experimental channel instead of the standard one.
 	Experimental bool

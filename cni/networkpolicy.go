@@ -19,8 +19,12 @@ import (
 // A NetworkPolicy allows connections to and from some pods. In a direction for
 // which it has rules, it also denies them all that no policy allows.
 //
-// Nothing left empty means "everything": that is written [corbel.All],
-// [Anywhere] or [AllPorts].
+// An empty selector, or an empty list of peers or ports, is an error, where in YAML it
+// matches everything. To match everything, write [corbel.All], [Anywhere] or [AllPorts].
+//
+// In a namespace of an ambient mesh, a rule for TCP also gets one for the mesh's tunnel, on
+// port 15008. That carries every port, so between enrolled pods a rule's Ports limit nothing.
+// Limit them with an istio.AuthorizationPolicy, or write mesh.Flows, which makes both.
 type NetworkPolicy struct {
 	// Name and Namespace are required.
 	Name      string

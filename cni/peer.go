@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/meshkeys"
 )
 
 // A Peer is the other end of a connection. The peers here serve every kind of
@@ -49,6 +50,12 @@ func (p Pods) In(namespace string) Pods {
 
 // ClusterDNS returns the pods of CoreDNS or kube-dns, where most distributions put them.
 func ClusterDNS() Pods { return Labelled("k8s-app", "kube-dns").In("kube-system") }
+
+// GatewayPods returns the proxies of a Gateway, by the label gateway.networking.k8s.io/gateway-name,
+// where they run in its namespace as Istio's do. Cilium's are cilium.GatewayProxy.
+func GatewayPods(namespace, name string) Pods {
+	return Labelled(meshkeys.GatewayName, name).In(namespace)
+}
 
 // Peer describes it.
 func (Pods) Peer() string { return "pods" }

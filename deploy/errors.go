@@ -11,6 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/lease"
 	"github.com/corbel-sdk/corbel/internal/ready"
 	"github.com/corbel-sdk/corbel/internal/redact"
+	"github.com/corbel-sdk/corbel/internal/refusal"
 )
 
 // The errors to look for with errors.Is. The API server's own are wrapped too.
@@ -18,7 +19,7 @@ var (
 	// ErrInput means that the bundle, a source or an option cannot be used.
 	ErrInput = errors.New("the input cannot be used")
 	// ErrFindings refuses a bundle in which the check found errors. See Result.Check.
-	ErrFindings = errors.New("the check found errors")
+	ErrFindings = refusal.ErrFindings
 	// ErrWrongCluster refuses a cluster that is not the bundle's, by its name or by its facts.
 	ErrWrongCluster = errors.New("this is not the bundle's cluster")
 	// ErrNotOurs refuses something that Flux, Argo CD or a person installed.

@@ -7,6 +7,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/refusal"
 )
 
 func (r *run) guardFindings() error {
@@ -33,11 +34,10 @@ func (r *run) guardFindings() error {
 	if slices.ContainsFunc(r.items, func(it *item) bool { return it.isObject() && !r.unchanged(it) }) {
 		options.CRDs = slices.Concat(options.CRDs, crdsOf(r.items))
 	}
-	r.result.Check = check.Run(r.bundle, options)
-	if found := r.result.Check.AtLeast(check.Error); len(found) > 0 && !r.IgnoreFindings {
-		return fmt.Errorf("%w: %d, the first being %s at %s; mend or silence them, or use --ignore-findings", ErrFindings, len(found), found[0].Rule, found[0].At.Subject())
+	if r.result.Check = check.Run(r.bundle, options); r.IgnoreFindings {
+		return nil
 	}
-	return nil
+	return refusal.Of(r.result.Check)
 }
 
 func crdsOf(items []*item) []corbel.Object {

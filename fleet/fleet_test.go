@@ -96,3 +96,16 @@ func TestAMistakeThatManyMakeIsToldOnce(t *testing.T) {
 	assert.Regexp(t, `^clusters a, b, c and 2 more: cilium.Install: Version: .*\ncluster e: Cluster: Kubernetes: .*$`, err.Error())
 	require.ErrorAs(t, err, &corbel.Problem{})
 }
+
+func TestEditReachesIntoBlocks(t *testing.T) {
+	f := fleet.Fleet{Members: members("prod", "dev"), Groups: []fleet.Group{
+		{Selector: corbel.All(), Blocks: []corbel.Block{corbel.Blocks{corbel.Namespace{Name: "shop"}, corbel.Blocks{chart()}}}},
+		{Selector: corbel.Label("env", "prod"), Overrides: []fleet.Override{resize(10)}},
+	}}
+	bundles, err := f.Render()
+	require.NoError(t, err)
+	for i, want := range []int64{10, 1} {
+		size, _ := bundles[i].Releases[0].Values.Get("size.gi")
+		assert.Equal(t, want, size)
+	}
+}

@@ -59,7 +59,7 @@ func TestStatedAdmissionIsNeverWidened(t *testing.T) {
 
 func TestRouteThatFitsNoListener(t *testing.T) {
 	assert.ErrorContains(t, blocktest.Problems(t, offering(), public(gateway.HTTP("*.example.com")), route("shop", "example.com")),
-		"none has the protocol, host and name that gateway.HTTPRoute shop/web asks for")
+		`gateway.HTTPRoute shop/web: Hosts: Invalid value: "example.com": Gateway edge/public listens only for *.example.com`)
 }
 
 func TestExternalGatewayMustAdmitTheRoute(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -75,10 +76,16 @@ func (h host) attachingLater(s *corbel.Scope) (wishes []corbel.Declared[attachme
 }
 
 func (h host) render(s *corbel.Scope, object runtime.Object, adaptations []corbel.Adaptation) error {
-	routes := append(h.attaching(s, false), h.attachingLater(s)...)
+	later := h.attachingLater(s)
+	routes := append(h.attaching(s, false), later...)
 	var errs []error
+	for _, route := range later { // A route that is a block reports this itself.
+		if !slices.ContainsFunc(h.listeners, route.Need.fits) {
+			errs = append(errs, field.Required(field.NewPath("Listeners"), "none takes the HTTPRoutes that are made for "+route.By+"; add one for HTTP or HTTPS"))
+		}
+	}
 	for _, route := range routes {
-		errs = append(errs, h.checkAttaches(route))
+		errs = append(errs, h.checkAdmits(route))
 	}
 	for i, l := range h.listeners {
 		if valid.IsNil(l.Routes) {
@@ -113,7 +120,7 @@ func admit(path corbel.Path, admitted Namespaces, attaching []corbel.Declared[at
 	return adaptations
 }
 
-func (h host) checkAttaches(route corbel.Declared[attachment]) error {
+func (h host) checkAdmits(route corbel.Declared[attachment]) error {
 	closed := -1
 	for i, l := range h.listeners {
 		if !route.Need.fits(l) {
@@ -128,8 +135,39 @@ func (h host) checkAttaches(route corbel.Declared[attachment]) error {
 		return field.Forbidden(field.NewPath("Listeners").Index(closed).Child("Routes"),
 			fmt.Sprintf("keeps out namespace %s, from which %s attaches; admit it, or leave Routes nil", route.Need.namespace, route.By))
 	}
-	return field.Required(field.NewPath("Listeners"),
-		fmt.Sprintf("none has the protocol, host and name that %s asks for; add one, or correct the route's Hosts or Parents", route.By))
+	return nil
+}
+
+// checkFits refuses a route's wish for a parent of the cluster that has no listener for it.
+func (a attachment) checkFits(s *corbel.Scope, at *field.Path) error {
+	anyHost := a
+	anyHost.hosts = nil
+	for _, offer := range corbel.Offers[attachment](s) {
+		listeners := offer.Need.listeners
+		if !a.MetBy(offer.Need) || len(listeners) == 0 || slices.ContainsFunc(listeners, a.fits) {
+			continue
+		}
+		if others := slices.DeleteFunc(slices.Clone(listeners), func(l Listener) bool { return !anyHost.fits(l) }); len(others) > 0 {
+			return field.Invalid(field.NewPath("Hosts"), strings.Join(a.hosts, ", "),
+				fmt.Sprintf("%s listens only for %s; correct the host, or add a listener for it", a.Need(), strings.Join(hostsOf(others), ", ")))
+		}
+		var described []string
+		for _, l := range listeners {
+			described = append(described, fmt.Sprintf("%s (%s on %d)", l.name(), l.Protocol, l.port()))
+		}
+		return field.Invalid(at, a.parent.Name, fmt.Sprintf("%s has %s, of which none takes this %s; correct Listener or Port, or add a listener for it",
+			a.Need(), strings.Join(described, ", "), a.kind))
+	}
+	return nil
+}
+
+func hostsOf(listeners []Listener) (hosts []string) {
+	for _, l := range listeners {
+		if !slices.Contains(hosts, l.Host) {
+			hosts = append(hosts, l.Host)
+		}
+	}
+	return hosts
 }
 
 // addRedirect answers with 301, as not every implementation has 308.

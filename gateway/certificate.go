@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,7 +19,7 @@ type Certificate struct {
 	Namespace string
 	// Hosts are the names in it. Empty means those of the listeners that use it.
 	Hosts []string
-	// Issuer names one in the same namespace, and ClusterIssuer one for all. One is required.
+	// Issuer names one in the same namespace, and ClusterIssuer one for all. Set exactly one.
 	Issuer, ClusterIssuer string
 }
 
@@ -76,6 +77,21 @@ func (c Certificate) Render(s *corbel.Scope) error {
 			derived, adaptations = append(derived, host), append(adaptations, corbel.Computed("spec.dnsNames", host, use.Because("a listener serves this name with it")))
 		}
 	}
-	c.Hosts = slices.Concat(c.Hosts, derived)
+	if c.Hosts = slices.Concat(c.Hosts, derived); len(c.Hosts) == 0 {
+		if err := c.checkPlace(s); err != nil {
+			return err
+		}
+	}
 	return custom.Add(s, c.Object, adaptations...)
+}
+
+// checkPlace finds a listener that looks for the Secret in another namespace.
+func (c Certificate) checkPlace(s *corbel.Scope) error {
+	for _, use := range corbel.Demands[certified](s) {
+		if secret := use.Need.secret; secret.Name == c.Name && secret.Namespace != c.Namespace {
+			return field.Invalid(field.NewPath("Namespace"), c.Namespace, fmt.Sprintf(
+				"the listener of %s uses %s/%s; move the certificate there, or give the listener its Secret(), or list Hosts", use.By, secret.Namespace, secret.Name))
+		}
+	}
+	return nil
 }

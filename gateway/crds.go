@@ -10,7 +10,7 @@ import (
 // CRDs is Gateway API's CRDs. An implementation's block brings them if nothing
 // else does, so list this only to choose the version, channel or source.
 type CRDs struct {
-	// Version is Gateway API's version. It is required.
+	// Version is Gateway API's version, such as "1.6.3". It is required.
 	Version string
 	// Experimental installs the experimental channel instead of the standard one.
 	Experimental bool

@@ -11,6 +11,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
+	"github.com/corbel-sdk/corbel/internal/listening"
 	"github.com/corbel-sdk/corbel/internal/valid"
 	"github.com/corbel-sdk/corbel/need"
 )
@@ -126,6 +127,8 @@ func (g Gateway) Declare(d *corbel.Declaration) {
 		d.Want(need.GatewayClass{Name: g.Class}) // It may be managed elsewhere.
 	}
 	g.host().declare(d)
+	routable := slices.DeleteFunc(slices.Clone(g.Listeners), func(l Listener) bool { return l.Redirect || l.byPortAlone() })
+	d.Want(listening.Gateway{Namespace: g.Namespace, Name: g.Name, Class: g.Class, Hosts: hostsOf(routable)})
 }
 
 // Render adds the Gateway, opened to its routes and sets, and grants for its certificates.

@@ -46,7 +46,7 @@ func (r TCPRoute) as(kind Kind, hosts ...string) route {
 func (r TCPRoute) common() route { return r.as(KindTCPRoute) }
 func (r UDPRoute) common() route { return TCPRoute(r).as(KindUDPRoute) }
 func (r TLSRoute) common() route {
-	return TCPRoute{Name: r.Name, Namespace: r.Namespace, Labels: r.Labels, Parents: r.Parents}.as(KindTLSRoute, r.Hosts...)
+	return TCPRoute{Name: r.Name, Namespace: r.Namespace, Labels: r.Labels, Annotations: r.Annotations, Parents: r.Parents}.as(KindTLSRoute, r.Hosts...)
 }
 
 // wholeBackends are those of a route that sees no requests, and so has no filters.

@@ -169,7 +169,7 @@ func (l Listener) tls(errs *valid.Errors, at *field.Path) *gatewayv1.ListenerTLS
 	case l.Protocol == gatewayv1.TLSProtocolType:
 		config.Mode = new(gatewayv1.TLSModePassthrough)
 	default:
-		errs.Required(at.Child("Certificates"), "name the certificate with gateway.Secret")
+		errs.Required(at.Child("Certificates"), "name the certificate with gateway.Secret; an ALB takes its own from ACM, so use aws.HTTPS or aws.Secure there")
 	}
 	errs.Annotations(at.Child("Options"), l.Options)
 	errs.AtMost(at.Child("Options"), len(l.Options), 16)

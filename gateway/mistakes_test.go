@@ -82,3 +82,21 @@ func TestExperimentalKindsNeedTheirChannel(t *testing.T) {
 		assert.Empty(t, report.WithoutSchema)
 	}
 }
+
+func TestMistakesBetweenBlocksNameTheOneAtFault(t *testing.T) {
+	c := corbel.Cluster{Provided: []corbel.Need{need.GatewayAPI{}, need.GatewayClass{Name: "any"}}}
+	edge := public(gateway.Secure("*.shop.test", gateway.Secret("wildcard"))...)
+	typo, elsewhere := route("shop"), route("shop")
+	typo.Hosts, elsewhere.Parents = []string{"www.shpo.test"}, []gateway.Parent{edge.Parent().On("web")}
+	for want, block := range map[string]corbel.Block{
+		`^gateway.HTTPRoute shop/web: Hosts: .*"www.shpo.test": Gateway edge/public listens only for \*.shop.test;`: typo,
+		`^gateway.HTTPRoute shop/web: Parents\[0\]: .* has https-wildcard.shop.test \(HTTPS on 443\)`:               elsewhere,
+		`^gateway.Certificate certs/wildcard: Namespace: .* uses edge/wildcard;`:                                    gateway.Certificate{Name: "wildcard", Namespace: "certs", Issuer: "a"},
+	} {
+		problems := blocktest.Problems(t, c, edge, block)
+		require.Len(t, problems, 1)
+		assert.Regexp(t, want, problems[0].Error())
+	}
+	assert.ErrorContains(t, blocktest.Problems(t, c, public(gateway.Secure("a.test")...)), "aws.HTTPS")
+	assert.Regexp(t, `^aws.TargetGroup shop: Service: Required`, blocktest.Problems(t, c, aws.TargetGroup{Namespace: "shop"}).Error())
+}

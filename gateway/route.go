@@ -80,7 +80,9 @@ func render[T runtime.Object](s *corbel.Scope, r route, build func() (T, error))
 	delete(content, "status")
 	var parents []gatewayv1.ParentReference
 	var adaptations []corbel.Adaptation
-	for _, parent := range r.parents {
+	var errs []error
+	for i, parent := range r.parents {
+		errs = append(errs, r.wish(parent).checkFits(s, field.NewPath("Parents").Index(i)))
 		named := pastRedirects(s, r.wish(parent))
 		if len(named) == 0 || s.External() {
 			named = []Parent{parent}
@@ -95,7 +97,7 @@ func render[T runtime.Object](s *corbel.Scope, r route, build func() (T, error))
 		tree.Set(content, []string{"spec", "parentRefs"}, plain)
 	}
 	added := corbel.Object{Unstructured: &unstructured.Unstructured{Object: content}}
-	errs := []error{s.Add(added.Unstructured, adaptations...)}
+	errs = append(errs, s.Add(added.Unstructured, adaptations...))
 	meshes := corbel.Offers[need.Mesh](s)
 	byCilium := len(meshes) == 1 && meshes[0].Need.Product == need.Cilium
 	if byCilium || r.defaults || slices.ContainsFunc(r.parents, func(p Parent) bool { return p.Kind != KindService }) {

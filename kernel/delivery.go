@@ -18,7 +18,8 @@ import (
 // are applied with the cluster. [Files], [Kubeadm], [Kind], [CloudInit], [AL2023], [Bottlerocket]
 // and [Talos] are among the bundle's NodeFiles, for whatever makes the nodes.
 //
-// If none carries kube-proxy's settings, they are the file /kube-proxy.yaml.
+// If none carries kube-proxy's settings, they are the file /kube-proxy.yaml. Nothing on EKS
+// reads that, so there they require [KubeProxyConfigMap].
 type Delivery interface {
 	carries(Setting) bool
 	// deliver gets the settings that it carries.
@@ -49,22 +50,56 @@ func (p *plan) deliver() (parcels []parcel) {
 		parcels = append(parcels, via.deliver(p, field.NewPath("Via").Index(i), p.where(via.carries))...)
 	}
 	if proxy := p.in(KubeProxy); len(proxy) > 0 && !p.tuning.carries(proxy[0].Setting) {
+		if p.facts.Distribution == corbel.EKS {
+			p.errs.Invalid(field.NewPath("Via"), proxy.names(), "kube-proxy holds that, and on EKS it reads no file; add kernel.KubeProxyConfigMap%s", p.besideDefault())
+		}
 		file := corbel.NodeFile{Path: "/kube-proxy.yaml", Content: p.yaml(p.proxyDocument())}
 		parcels = append(parcels, parcel{file: file, settings: proxy})
 	}
 	parcels = append(parcels, p.restrainK3s()...)
-	var stranded []string
-	for _, s := range p.where(func(s Setting) bool { return onNode(s) && !p.tuning.carries(s) }) {
-		stranded = append(stranded, s.Name)
-	}
-	if len(stranded) > 0 {
-		p.errs.Invalid(field.NewPath("Via"), strings.Join(stranded, ", "),
-			"no delivery here can set that; add kernel.Files, or the one that makes your nodes, such as kernel.Karpenter or kernel.Talos")
+	if stranded := p.where(func(s Setting) bool { return onNode(s) && !p.tuning.carries(s) }); len(stranded) > 0 {
+		p.errs.Invalid(field.NewPath("Via"), stranded.names(), "no delivery here can set that; add %s", p.suitedDelivery())
 	}
 	if len(parcels) > 0 {
 		parcels[0].settings = slices.Concat(parcels[0].settings, p.in(PodSysctl), p.in(LeftOut))
 	}
 	return parcels
+}
+
+// suitedDelivery names what the nodes can read, in words that follow "add".
+func (p *plan) suitedDelivery() string {
+	const orKarpenter = ", or kernel.Karpenter if that makes the nodes"
+	switch os, made := p.os(), p.facts.Distribution; {
+	case os == corbel.AL2023:
+		return "kernel.AL2023" + orKarpenter
+	case os == corbel.Bottlerocket:
+		return "kernel.Bottlerocket" + orKarpenter
+	case os == talos:
+		return "kernel.Talos"
+	case made == corbel.EKS:
+		return "kernel.AL2023 or kernel.Bottlerocket" + orKarpenter
+	case made == corbel.Kind:
+		return "kernel.Kind for the kubelet, or kernel.DaemonSet for the kernel"
+	case made == corbel.Kubeadm:
+		return "kernel.Files or kernel.CloudInit, or for the kubelet alone kernel.Kubeadm"
+	}
+	return "kernel.Files, or the one that makes your nodes, such as kernel.CloudInit"
+}
+
+// besideDefault warns that a first delivery replaces the default one.
+func (p *plan) besideDefault() string {
+	if len(p.tuning.Via) == 0 && len(p.where(DaemonSet{}.carries)) > 0 {
+		return ", and kernel.DaemonSet for the rest"
+	}
+	return ""
+}
+
+func (all settings) names() string {
+	names := make([]string, len(all))
+	for i, s := range all {
+		names[i] = s.Name
+	}
+	return strings.Join(names, ", ")
 }
 
 // onNode is all that one node can be given.

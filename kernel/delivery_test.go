@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
@@ -284,4 +285,26 @@ func TestKubeProxyConfigMap(t *testing.T) {
 	}
 	c.Distribution = corbel.GKE
 	assert.ErrorContains(t, blocktest.Problems(t, c, tuning), "reads no ConfigMap")
+}
+
+func TestTheDeliveryThatSuitsTheNodesIsNamed(t *testing.T) {
+	for os, own := range map[corbel.NodeOS]kernel.Delivery{corbel.AL2023: kernel.AL2023{}, corbel.Bottlerocket: kernel.Bottlerocket{}} {
+		c := corbel.Cluster{Distribution: corbel.EKS, Network: corbel.Network{KubeProxy: corbel.KubeProxyIPTables}, NodePools: []corbel.NodePool{{Name: "a", OS: os}}}
+		tuning := kernel.Tuning{Kubelet: kubelet{MaxPods: 58}, Sysctls: sysctls{"net.netfilter.nf_conntrack_max": "2097152"}}
+		require.ErrorContains(t, blocktest.Problems(t, c, tuning), fmt.Sprintf("add %T,", own))
+		tuning.Via = []kernel.Delivery{own}
+		require.ErrorContains(t, blocktest.Problems(t, c, tuning), "add kernel.KubeProxyConfigMap")
+		tuning.Via = append(tuning.Via, kernel.KubeProxyConfigMap{})
+		assert.Len(t, blocktest.Render(t, c, tuning).Amendments, 1)
+	}
+}
+
+func TestMaxPodsAgreesWithThePool(t *testing.T) {
+	c := corbel.Cluster{NodePools: []corbel.NodePool{{Name: "a", MaxPods: 58}, {Name: "b", MaxPods: 110}, {Name: "c"}}}
+	limit := func(pool string, pods int32) kernel.Tuning {
+		return kernel.Tuning{Pool: pool, Kubelet: kubelet{MaxPods: pods}, Via: []kernel.Delivery{kernel.Files{}}}
+	}
+	assert.Equal(t, []string{"Kubelet.MaxPods"}, blocktest.Fields(t, c, limit("a", 110)))
+	require.ErrorContains(t, blocktest.Problems(t, c, limit("", 110)), "the pool a has MaxPods 58")
+	blocktest.Render(t, c, limit("", 110), limit("a", 58), limit("c", 20))
 }

@@ -50,7 +50,7 @@ func reads(os corbel.NodeOS, via Delivery) bool {
 	if image, ok := via.(image); ok {
 		return image.nodeOS() == "" || image.nodeOS() == os
 	}
-	return is[DaemonSet](via) || os != corbel.Bottlerocket && os != talos // Neither takes files.
+	return is[DaemonSet](via) || is[KubeProxyConfigMap](via) || os != corbel.Bottlerocket && os != talos // Neither takes files.
 }
 
 // raisedBy has the limits that an image raises beyond what a profile may ask for.

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/corbel-sdk/corbel"
@@ -37,6 +39,20 @@ func (p *plan) shareNodes(others []corbel.Declared[shared]) {
 				p.errs.Invalid(field.NewPath("Pool"), s.Name, "it is %s here and %s in %s, which tunes the same nodes; set it in one, or keep them to different pools",
 					p.settings[i].Value, s.Value, other.By)
 			}
+		}
+	}
+}
+
+// checkMaxPods holds the kubelet's limit to that of each pool, by which addresses are planned and checked.
+func (p *plan) checkMaxPods(others []corbel.Declared[shared]) {
+	own := int(p.tuning.Kubelet.MaxPods)
+	for _, pool := range p.facts.NodePools {
+		overridden := slices.ContainsFunc(others, func(other corbel.Declared[shared]) bool {
+			return other.Need.pool == pool.Name && other.Need.index(Kubelet, "maxPods") >= 0
+		})
+		tuned := p.tuning.Pool == pool.Name || p.tuning.Pool == "" && !overridden
+		if tuned && own != 0 && pool.MaxPods != 0 && own != pool.MaxPods {
+			p.errs.Invalid(field.NewPath("Kubelet", "MaxPods"), own, "the pool %s has MaxPods %d in Cluster.NodePools; make them agree", pool.Name, pool.MaxPods)
 		}
 	}
 }

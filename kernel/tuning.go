@@ -38,6 +38,7 @@ type Tuning struct {
 	// THP is when the kernel uses huge pages unasked. Empty leaves it alone.
 	THP THP
 	// Kubelet is laid over the nodes' own settings. A field left zero changes nothing.
+	// MaxPods must agree with the pool's, if that states one.
 	Kubelet kubeletv1beta1.KubeletConfiguration
 	// KubeProxy is the same for kube-proxy, whose settings hold for the whole cluster.
 	KubeProxy proxyv1alpha1.KubeProxyConfiguration
@@ -109,6 +110,7 @@ func (t Tuning) Render(s *corbel.Scope) error {
 	others := corbel.Demands[shared](s)
 	p.shareNodes(others)
 	p.shareProxy(others)
+	p.checkMaxPods(others)
 	parcels := p.deliver()
 	if err := p.errs.Err(); err != nil {
 		return err

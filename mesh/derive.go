@@ -73,11 +73,11 @@ func (d *derivation) enforceable() error {
 		switch at, to := field.NewPath("Flows").Index(i), d.proxy(f.To); {
 		case !f.narrowed() || !d.closes(f.To) || viaWaypoint:
 		case to == need.IstioAmbient && d.proxy(f.From) == need.IstioAmbient:
-			errs.Invalid(at, f.To.id().String(), "in ambient mode only a waypoint reads HTTP; add an istio.Waypoint for %s, or remove Methods and Paths", f.To.Namespace)
+			errs.Invalid(at, f.To.Ref().String(), "in ambient mode only a waypoint reads HTTP; add an istio.Waypoint for %s, or remove Methods and Paths", f.To.Namespace)
 		case to == need.IstioAmbient:
-			errs.Invalid(at, f.To.id().String(), "in ambient mode only a waypoint reads HTTP, and this caller passes it by; enrol the caller, or remove Methods and Paths")
+			errs.Invalid(at, f.To.Ref().String(), "in ambient mode only a waypoint reads HTTP, and this caller passes it by; enrol the caller, or remove Methods and Paths")
 		case to == need.NoProxy && !d.ciliumReads():
-			errs.Invalid(at, f.To.id().String(), "nothing here reads HTTP; enrol %s in a mesh or use Cilium, or remove Methods and Paths", f.To.Namespace)
+			errs.Invalid(at, f.To.Ref().String(), "nothing here reads HTTP; enrol %s in a mesh or use Cilium, or remove Methods and Paths", f.To.Namespace)
 		}
 	}
 	return errs.Err()
@@ -88,10 +88,10 @@ func (d *derivation) callees(inMesh func(need.Proxy) bool) (workloads []Workload
 	into = map[corbel.Workload][]Flow{}
 	for _, f := range d.flows {
 		if d.closes(f.To) && inMesh(d.proxy(f.To)) && f.protocol() == corev1.ProtocolTCP {
-			if into[f.To.id()] == nil {
+			if into[f.To.Ref()] == nil {
 				workloads = append(workloads, f.To)
 			}
-			into[f.To.id()] = append(into[f.To.id()], f)
+			into[f.To.Ref()] = append(into[f.To.Ref()], f)
 		}
 	}
 	return workloads, into

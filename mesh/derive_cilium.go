@@ -22,10 +22,10 @@ type ciliumPolicy struct {
 }
 
 func (r ciliumRules) of(w Workload) *ciliumPolicy {
-	if r[w.id()] == nil {
-		r[w.id()] = &ciliumPolicy{Workload: w}
+	if r[w.Ref()] == nil {
+		r[w.Ref()] = &ciliumPolicy{Workload: w}
 	}
-	return r[w.id()]
+	return r[w.Ref()]
 }
 
 func endpoints(w Workload) []fit.Values {
@@ -73,7 +73,7 @@ func (r ciliumRules) toWorkload(f Flow) {
 // ciliumPolicies returns each policy by its namespace and name, which are also its workload's NetworkPolicy's.
 func (d *derivation) ciliumPolicies(rules ciliumRules) map[corbel.Ref]corbel.Ref {
 	added := map[corbel.Ref]corbel.Ref{}
-	for _, p := range slices.SortedFunc(maps.Values(rules), func(a, b *ciliumPolicy) int { return strings.Compare(a.id().String(), b.id().String()) }) {
+	for _, p := range slices.SortedFunc(maps.Values(rules), func(a, b *ciliumPolicy) int { return strings.Compare(a.Ref().String(), b.Ref().String()) }) {
 		// It only allows: the NetworkPolicy closes the pods.
 		spec := fit.Values{"endpointSelector": selecting(p.Workload), "enableDefaultDeny": fit.Values{"ingress": false, "egress": false}}
 		spec.Optional("ingress", p.ingress)

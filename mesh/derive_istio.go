@@ -28,7 +28,7 @@ func (d *derivation) istioPolicies() {
 	}
 	workloads, into := d.callees(isIstio)
 	for _, w := range workloads {
-		for _, allows := range d.istioAllows(w, into[w.id()]) {
+		for _, allows := range d.istioAllows(w, into[w.Ref()]) {
 			for _, closes := range closing[w.Namespace] {
 				d.scope.Order(allows, closes, "allows come before restrictions")
 			}

@@ -21,11 +21,11 @@ func (d *derivation) linkerdPolicies() {
 	workloads, into := d.callees(func(proxy need.Proxy) bool { return proxy == need.LinkerdProxy })
 	for _, w := range workloads {
 		var ports []int32
-		for _, f := range into[w.id()] {
+		for _, f := range into[w.Ref()] {
 			ports = addNew(ports, f.Port)
 		}
 		for _, port := range ports {
-			d.linkerdServer(w, port, slices.DeleteFunc(slices.Clone(into[w.id()]), func(f Flow) bool { return f.Port != port }))
+			d.linkerdServer(w, port, slices.DeleteFunc(slices.Clone(into[w.Ref()]), func(f Flow) bool { return f.Port != port }))
 		}
 	}
 }

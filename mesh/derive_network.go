@@ -27,7 +27,7 @@ type hop struct {
 func (d *derivation) hops(f Flow) []hop {
 	tunnel := []int32{meshkeys.HBONE}
 	if waypoint, via := d.waypoint(f); via {
-		why := fmt.Sprintf("calls to %s go through its waypoint, in a tunnel on this port", f.To.id())
+		why := fmt.Sprintf("calls to %s go through its waypoint, in a tunnel on this port", f.To.Ref())
 		return []hop{{Flow{From: f.From, To: waypoint}, tunnel, why}, {Flow{From: waypoint, To: f.To}, tunnel, why}}
 	}
 	switch from, to := d.proxy(f.From), d.proxy(f.To); {
@@ -116,11 +116,11 @@ func (d *derivation) networkPolicies() {
 	var ordered []*fence
 	fences := map[corbel.Workload]*fence{}
 	fenceOf := func(w Workload) *fence {
-		if fences[w.id()] == nil {
-			fences[w.id()] = d.newFence(w.Namespace, d.name+"-"+w.Name, w.labels(), d.proxy(w))
-			ordered = append(ordered, fences[w.id()])
+		if fences[w.Ref()] == nil {
+			fences[w.Ref()] = d.newFence(w.Namespace, d.name+"-"+w.Name, w.labels(), d.proxy(w))
+			ordered = append(ordered, fences[w.Ref()])
 		}
-		return fences[w.id()]
+		return fences[w.Ref()]
 	}
 	for _, waypoint := range d.meshes.Waypoints() {
 		if pods := waypointPods(waypoint); d.closes(pods) {

@@ -15,6 +15,8 @@ import (
 
 // A Workload is the pods of a Deployment or the like, as policies know them. The
 // checker holds what it says to the workload itself, where that is in the bundle.
+//
+// A [corbel.Workload] is only the name, which [Workload.Ref] returns. This adds what it takes to write a policy.
 type Workload struct {
 	// Namespace and Name are required.
 	Namespace, Name string
@@ -40,12 +42,16 @@ func (w Workload) CallsHost(host string, port int32) Flow {
 	return Flow{From: w, Host: host, Port: port}
 }
 
-// Serves returns the flow from anywhere, as through a load balancer, to a port of its pods.
+// Serves returns the flow from any caller in no mesh, as through a load balancer, to a port of its pods.
+// A caller in the mesh, as a Gateway of Istio is, needs a flow of its own.
 func (w Workload) Serves(port int32) Flow { return Flow{To: w, Port: port} }
 
-func (w Workload) id() corbel.Workload { return corbel.Workload{Namespace: w.Namespace, Name: w.Name} }
+// Ref returns its name alone, as package explain and a bundle's flows take it.
+func (w Workload) Ref() corbel.Workload {
+	return corbel.Workload{Namespace: w.Namespace, Name: w.Name}
+}
 
-func (w Workload) isZero() bool { return w.id() == corbel.Workload{} }
+func (w Workload) isZero() bool { return w.Ref() == corbel.Workload{} }
 
 func (w Workload) account() string { return cmp.Or(w.ServiceAccount, w.Name) }
 
@@ -71,10 +77,13 @@ func (w Workload) validate(errs *valid.Errors, at *field.Path) {
 }
 
 // A Flow is one caller's calls to one port. The methods of [Workload] make one.
+//
+// [Flows] writes policies from it, and puts it in the bundle as a [corbel.Flow], which
+// holds only what the checker needs to prove that the calls get through.
 type Flow struct {
 	// From is zero for any caller that is in no mesh.
 	From Workload
-	// To or Host is required. Host is a DNS name outside the cluster.
+	// Set exactly one of To and Host. Host is a DNS name outside the cluster.
 	To   Workload
 	Host string
 	// Port is the pods' own, or the host's. It is required.
@@ -93,12 +102,18 @@ func (f Flow) Only(method string, paths ...string) Flow {
 	return f
 }
 
+// Via returns the flow with ServicePort set, for a Service whose port is not the pods'.
+func (f Flow) Via(servicePort int32) Flow {
+	f.ServicePort = servicePort
+	return f
+}
+
 func (f Flow) protocol() corev1.Protocol { return cmp.Or(f.Protocol, corev1.ProtocolTCP) }
 
 func (f Flow) narrowed() bool { return len(f.Methods)+len(f.Paths) > 0 }
 
 func (f Flow) declared() corbel.Flow {
-	return corbel.Flow{From: f.From.id(), To: f.To.id(), Host: f.Host, Port: f.Port, Protocol: f.Protocol, Methods: f.Methods, Paths: f.Paths}
+	return corbel.Flow{From: f.From.Ref(), To: f.To.Ref(), Host: f.Host, Port: f.Port, Protocol: f.Protocol, Methods: f.Methods, Paths: f.Paths}
 }
 
 func (f Flow) validate(errs *valid.Errors, at *field.Path) {
@@ -130,6 +145,6 @@ func (f Flow) validate(errs *valid.Errors, at *field.Path) {
 
 // isPartOf reports whether another flow opens the whole port to the same caller.
 func (f Flow) isPartOf(other Flow) bool {
-	return !other.narrowed() && other.To.id() == f.To.id() && other.Port == f.Port && other.protocol() == f.protocol() &&
-		(other.From.isZero() || other.From.id() == f.From.id())
+	return !other.narrowed() && other.To.Ref() == f.To.Ref() && other.Port == f.Port && other.protocol() == f.protocol() &&
+		(other.From.isZero() || other.From.Ref() == f.From.Ref())
 }

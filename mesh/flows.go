@@ -60,10 +60,10 @@ func (f Flows) validate() error {
 		at := field.NewPath("Flows").Index(i)
 		flow.validate(&errs, at)
 		for end, w := range []Workload{flow.From, flow.To} {
-			if earlier, known := seen[w.id()]; known && !reflect.DeepEqual(earlier, w) {
-				errs.Invalid(at.Child([]string{"From", "To"}[end]), w.id().String(), "an earlier flow describes this workload differently; use one value for both")
+			if earlier, known := seen[w.Ref()]; known && !reflect.DeepEqual(earlier, w) {
+				errs.Invalid(at.Child([]string{"From", "To"}[end]), w.Ref().String(), "an earlier flow describes this workload differently; use one value for both")
 			}
-			seen[w.id()] = w
+			seen[w.Ref()] = w
 		}
 	}
 	return errs.Err()

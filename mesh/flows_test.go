@@ -183,3 +183,8 @@ func TestATeamDerivesFromThePlatformThatItDescribes(t *testing.T) {
 	assert.Empty(t, cut(corbel.External{Block: install, ManagedBy: "the platform"}))
 	assert.Subset(t, cut(), []string{"mesh/flow-cut", "mesh/netpol-control-plane"})
 }
+
+func TestViaSetsOnlyTheServicesPort(t *testing.T) {
+	from, to := mesh.App("shop", "web"), mesh.App("shop", "api")
+	assert.Equal(t, mesh.Flow{From: from, To: to, Port: 8080, ServicePort: 80}, from.Calls(to, 8080).Via(80))
+}

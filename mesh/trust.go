@@ -31,7 +31,7 @@ func (ExistingSecret) isIssuer() {}
 
 // CertManager has cert-manager make and renew the cluster's intermediate. Install it as a chart.
 type CertManager struct {
-	// Issuer names one in the mesh's namespace, and ClusterIssuer one for all. One is required.
+	// Issuer names one in the mesh's namespace, and ClusterIssuer one for all. Set exactly one.
 	Issuer, ClusterIssuer string
 	// Lifetime is the intermediate's, at least an hour. Zero means 90 days.
 	Lifetime time.Duration

@@ -48,7 +48,7 @@ func TestEveryMistakeIsReportedAtItsField(t *testing.T) {
 		{storage.StaticSnapshot{}, "Name Namespace Driver Handle"},
 		{storage.SnapshotController{}, "Version"},
 		{ebs.Install{Role: "admin", AttachLimit: -1}, "Version Role AttachLimit"},
-		{ebs.Class{Mode: "other", Type: "gp4", KMSKey: "mine", Filesystem: "zfs", Tags: map[string]string{"a=b": ""}, Zones: []string{"a b"}}, "Name Mode Type Key Filesystem Tags Zones"},
+		{ebs.Class{Mode: "other", Type: "gp4", KMSKey: "mine", Filesystem: "zfs", Tags: map[string]string{"a=b": ""}, Zones: []string{"a b"}}, "Name Mode Type KMSKey Filesystem Tags Zones"},
 		{ebs.Class{Name: "a", MiBps: 751}, "MiBps"},
 		{ebs.Class{Name: "a", IOPS: 2999}, "IOPS"},
 		{ebs.Class{Name: "a", Type: ebs.IO2, MiBps: 200}, "IOPS MiBps"},

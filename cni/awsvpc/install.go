@@ -19,7 +19,7 @@ import (
 
 // Install is the VPC CNI. With only Version set, it is as EKS installs it.
 type Install struct {
-	// Version is the chart's version. It is required.
+	// Version is the chart's version, such as "1.23.0". It is required.
 	Version string
 	// Name is the release's name. Empty means "aws-vpc-cni".
 	Name string
@@ -28,12 +28,15 @@ type Install struct {
 	// Source is where the chart is. Nil means the EKS Helm repository.
 	Source corbel.Source
 	// Registry is the ECR registry of the cluster's region, such as
-	// "602401143452.dkr.ecr.eu-west-1.amazonaws.com". Empty means that of us-west-2.
+	// "602401143452.dkr.ecr.eu-west-1.amazonaws.com". Its account differs by region. Empty means that of
+	// us-west-2: every new node then pulls across regions, which is slower and is charged, and fails
+	// with no route to the internet, and in China and GovCloud.
 	Registry string
 	// Role is the ARN of the IAM role for its ServiceAccount. Empty means the node's role.
 	Role string
-	// Adopt keeps the selector of the DaemonSet that EKS made, so that the release
-	// can take it over.
+	// Adopt keeps the selector of the DaemonSet that EKS made, so that the release can take it over.
+	// A stock EKS cluster has that DaemonSet, so it needs this, and an apply with --adopt. One that was
+	// made without the default add-ons does not. Where EKS manages it as an add-on, use corbel.External.
 	Adopt bool
 
 	// IPv6 gives pods IPv6 addresses, and no IPv4 ones. Nil means if the cluster's

@@ -18,7 +18,7 @@ type SecurityGroupPolicy struct {
 	Name      string
 	Namespace string
 	// Pods chooses by the pods' labels, and ServiceAccounts by those of their
-	// account. One is required, and with both, both must hold.
+	// account. At least one is required, and with both, both must hold.
 	Pods, ServiceAccounts corbel.Selector
 	// SecurityGroups must allow DNS, and the kubelet's probes. One is required.
 	SecurityGroups []string

@@ -36,6 +36,7 @@ func TestMistakes(t *testing.T) {
 		want    []string
 	}{
 		"fields":            {block: calico.Install{Plugin: "a", Dataplane: "b", MTU: 1, APIServer: "c", Interface: "("}, want: []string{"Version", "Plugin", "Dataplane", "MTU", "APIServer", "Interface"}},
+		"a port too high":   {block: calico.Install{Version: version, Typha: calico.Typha{MetricsPort: 65536}}, want: []string{"Typha.MetricsPort"}},
 		"a chart as CRDs":   {block: calico.Install{Version: version, CRDSource: corbel.OCI("oci://example.com")}, want: []string{"CRDSource"}},
 		"blocks":            {block: pools(calico.Pool{Range: pods, Block: 19}, calico.Pool{Range: prefix("10.65.0.0/24"), Block: 22}), want: []string{"Pools[0].Block", "Pools[1].Block"}},
 		"IPIP for IPv6":     {block: pools(calico.Pool{Range: prefix("fd00::/64"), Encapsulation: calico.IPIPCrossSubnet}), want: []string{"Pools[0].Encapsulation"}},

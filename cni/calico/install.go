@@ -22,7 +22,7 @@ import (
 // Install is Calico. With only Version set, pods get their addresses from the
 // cluster's ranges, and their traffic crosses nodes in VXLAN, with no BGP.
 type Install struct {
-	// Version is Calico's. It is required.
+	// Version is Calico's, such as "3.32.1". It is required.
 	Version string
 	// Name is the release's name. Empty means "calico".
 	Name string

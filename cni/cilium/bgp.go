@@ -140,9 +140,14 @@ func (p BGPPeer) config(errs *valid.Errors, at *field.Path, owner string) peerCo
 	return spec
 }
 
-// Declare asks Cilium for its BGP control plane.
+// Declare asks Cilium for its BGP control plane, and tells each [Tenant] what it advertises.
 func (b BGP) Declare(d *corbel.Declaration) {
 	wantAgents(d, switchedOn{"bgpControlPlane.enabled", "the agents speak BGP only with it"})
+	for _, routes := range b.Advertise {
+		if !valid.IsNil(routes) {
+			routes.declare(d)
+		}
+	}
 }
 
 // Render adds the objects.

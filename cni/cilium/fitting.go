@@ -50,6 +50,9 @@ func (f fitting) toBlocks() {
 	for _, demand := range corbel.Demands[switchedOn](f.scope) {
 		f.Ensure(demand.Need.key, true, demand.Because(demand.Need.why))
 	}
+	for _, demand := range f.announcements() {
+		f.Ensure("l2announcements.enabled", true, demand.Because("the agents ignore the policy without it"))
+	}
 	for _, demand := range corbel.Demands[need.ChainedCNI](f.scope) {
 		f.Derive("cni.exclusive", false, demand.Because("its CNI plugin chains to Cilium's, and in exclusive mode Cilium removes other plugins"))
 	}

@@ -18,7 +18,7 @@ import (
 // get their addresses from the cluster's ranges, traffic between nodes is
 // tunnelled, and a change of configuration restarts the agents.
 type Install struct {
-	// Version is the chart's version. It is required.
+	// Version is the chart's version, such as "1.20.5". It is required.
 	Version string
 	// Name is the release's name. Empty means "cilium".
 	Name string

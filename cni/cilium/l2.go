@@ -57,14 +57,14 @@ func (a L2Announcement) Object() (*unstructured.Unstructured, error) {
 	})
 }
 
-// leased is an announcement's need for a lease on each Service. Zero is unknown.
+// leased is an announcement's need for the feature, and for a lease on each Service. Zero is unknown.
 type leased struct{ services int }
 
 func (leased) Need() string { return "a rate limit that carries its leases" }
 
 // Declare asks Cilium for the feature, and for a rate limit to match.
 func (a L2Announcement) Declare(d *corbel.Declaration) {
-	wantAgents(d, switchedOn{"l2announcements.enabled", "the agents ignore the policy without it"})
+	wantAgents(d)
 	d.Want(leased{max(a.MaxServices, 0)})
 }
 

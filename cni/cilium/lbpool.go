@@ -21,7 +21,7 @@ import (
 type LoadBalancerPool struct {
 	// Name is required.
 	Name string
-	// Ranges and Spans are the addresses. One is required.
+	// Ranges and Spans are the addresses. At least one is required.
 	Ranges []netip.Prefix
 	Spans  []Span
 	// SkipEnds leaves out the first and the last address of each of Ranges.

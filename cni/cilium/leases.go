@@ -86,7 +86,7 @@ const (
 // announcedServices returns how many Services may hold a lease, and the first block to announce any.
 func (f fitting) announcedServices() (services int, by string) {
 	unsized := false
-	for _, demand := range corbel.Demands[leased](f.scope) {
+	for _, demand := range f.announcements() {
 		services, by = cidr.Sum(services, min(demand.Need.services, cidr.Many)), cmp.Or(by, demand.By)
 		unsized = unsized || demand.Need.services == 0
 	}

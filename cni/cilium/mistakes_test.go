@@ -28,6 +28,8 @@ func TestMistakesInTheInstall(t *testing.T) {
 	}{
 		"names":                     {cilium.Install{Name: "A", Namespace: "a.b", APIServer: "https://api", Operators: -1}, []string{"Name", "Namespace", "APIServer", "Operators"}},
 		"choices":                   {cilium.Install{Routing: cilium.Tunnel{Protocol: "gre"}, Families: "v4", Identities: "etcd"}, []string{"Routing.Protocol", "Families", "Identities"}},
+		"a port that is too high":   {cilium.Install{Routing: cilium.Tunnel{Port: 65536}}, []string{"Routing.Port"}},
+		"Calico's tunnel":           {cilium.Install{Routing: cilium.Tunnel{Protocol: cni.IPIP, Port: -1}}, []string{"Routing.Protocol", "Routing.Port"}},
 		"host bits":                 {cilium.Install{Routing: cilium.Native{IPv4Range: prefix("10.0.0.1/8")}}, []string{"Routing.IPv4Range"}},
 		"the other family":          {cilium.Install{Routing: cilium.Native{IPv4Range: prefix("10.0.0.0/8"), IPv6Range: prefix("10.0.0.0/8")}}, []string{"Routing.IPv6Range"}},
 		"a range that misses pods":  {cilium.Install{Routing: cilium.Native{IPv4Range: prefix("10.64.0.0/16")}}, []string{"Routing.IPv4Range"}},
@@ -89,6 +91,13 @@ func TestMistakesInObjects(t *testing.T) {
 				{First: ip("192.0.2.15"), Last: ip("192.0.2.20")}, {First: ip("192.0.2.90"), Last: ip("192.0.2.80")}, {First: ip("192.0.2.99"), Last: ip("fd00::1")},
 			}},
 			[]string{"Spans[0]", "Spans[1].Last", "Spans[2].Last"},
+		},
+		"a peer's port": {
+			cilium.BGP{
+				Name: "a", Nodes: corbel.All(), ASN: 1, Advertise: []cilium.Routes{cilium.PodRoutes{}},
+				Peers: []cilium.BGPPeer{{Name: "a", ASN: 2, Port: 65536}, {Name: "b", ASN: 2, Port: -1}, {Name: "c", ASN: 2, Port: 65535}},
+			},
+			[]string{"Peers[0].Port", "Peers[1].Port"},
 		},
 		"a peer": {
 			cilium.BGP{

@@ -7,12 +7,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
 // Routes are [PodRoutes] or [ServiceRoutes].
 type Routes interface {
 	advertisements(*valid.Errors, *field.Path) []advertisement
+	declare(*corbel.Declaration)
 }
 
 // PodRoutes are each node's blocks of pod addresses.

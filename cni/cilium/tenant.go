@@ -12,25 +12,27 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/cni"
+	"github.com/corbel-sdk/corbel/internal/custom"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
 // A Tenant is a namespace with addresses of its own. It renders the namespace
-// with the annotation that picks its pool, a [PodPool], a [LoadBalancerPool] and
-// an [L2Announcement], all under its name.
+// with the annotation that picks its pool, a [PodPool], a [LoadBalancerPool] and,
+// unless it is routed, an [L2Announcement], all under its name.
 type Tenant struct {
 	// Name is required.
 	Name string
 	// Namespace is empty for Name.
 	Namespace string
-	// Pods and LoadBalancers are its addresses. One is required, and without the
-	// other it shares the cluster's.
+	// Pods and LoadBalancers are its addresses. At least one is required, and for
+	// one left empty it shares the cluster's.
 	Pods          Addresses
 	LoadBalancers []netip.Prefix
 	// Unmasqueraded is as in [PodPool].
 	Unmasqueraded bool
-	// Routed leaves out the announcement, as a [BGP] advertises the load balancers.
+	// Routed leaves out the announcement, for a BGP that is no block of the cluster or that
+	// chooses by label. It is implied where a [BGP] advertises all of the namespace's load balancers.
 	Routed bool
 }
 
@@ -88,6 +90,8 @@ func (t Tenant) Declare(d *corbel.Declaration) {
 		if pool, isPool := part.Declarer.(LoadBalancerPool); isPool {
 			pool.declareAddresses(d) // They are no load balancers for the other blocks.
 			d.Provide(ownLoadBalancers{t.namespace()})
+		} else if announcement, isAnnouncement := part.Declarer.(L2Announcement); isAnnouncement {
+			d.Want(unlessRouted{t.namespace(), leased{announcement.MaxServices}})
 		} else {
 			part.Declare(d)
 		}
@@ -113,8 +117,16 @@ func (t Tenant) Render(s *corbel.Scope) error {
 		namespace.Annotations = PodOptions{Pool: PoolName(t.Name)}.Annotations()
 	}
 	problems := []error{s.Add(namespace)}
+	var reasons []corbel.Adaptation
+	if cause, routed := routedBy(s, t.namespace()); routed && !t.Routed {
+		t.Routed, reasons = true, append(reasons, corbel.Computed("spec.blocks", "not announced at layer 2", cause))
+	}
 	for _, part := range t.parts() {
-		problems = append(problems, valid.Rename(part.Render(s), part.fields))
+		if pool, isPool := part.Declarer.(LoadBalancerPool); isPool {
+			problems = append(problems, valid.Rename(custom.Add(s, pool.Object, reasons...), part.fields))
+		} else {
+			problems = append(problems, valid.Rename(part.Render(s), part.fields))
+		}
 	}
 	return errors.Join(problems...)
 }

@@ -26,8 +26,8 @@ func lattice() []corbel.Block {
 	}
 	return []corbel.Block{
 		aws.LatticeController{Version: "2.1.3", Network: network.Name}, network, api,
-		aws.TargetPolicy{Name: stable.Name, Namespace: namespace, HealthPath: "/health"},
-		aws.TargetPolicy{Name: canary.Name, Namespace: namespace, HealthPath: "/health"},
+		aws.TargetPolicy{Service: stable.Name, Namespace: namespace, HealthPath: "/health"},
+		aws.TargetPolicy{Service: canary.Name, Namespace: namespace, HealthPath: "/health"},
 		aws.AuthPolicy{
 			Name: "api", Namespace: namespace, Target: api.Target(),
 			Allow: []aws.Caller{{Principals: []string{"arn:aws:iam::111122223333:role/orders"}, Prefixes: []string{"/api"}}},
@@ -47,7 +47,7 @@ func albBeforeIstio() []corbel.Block {
 	return []corbel.Block{
 		istio.Ambient{Version: "1.31.0"}, istio.GatewayClass{}, options, inner, aws.LoadBalancerController{Version: "3.5.0"}, outer,
 		gateway.HTTPRoute{Name: "istio", Namespace: namespace, Parents: []gateway.Parent{outer.Parent()}, Rules: []gateway.Rule{gateway.Prefix("/").To(proxies)}},
-		aws.TargetGroup{Name: proxies.Name, Namespace: namespace, HealthPath: "/healthz/ready", HealthPort: 15021},
+		aws.TargetGroup{Service: proxies.Name, Namespace: namespace, HealthPath: "/healthz/ready", HealthPort: 15021},
 	}
 }
 

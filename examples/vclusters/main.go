@@ -1,14 +1,12 @@
 // Command vclusters gives three teams a virtual cluster each, on one RKE2 cluster:
 // with pools of their own, closed to each other, and one with its own Gateways.
 //
-// With no arguments it checks the cluster and says who reaches whom. "update" brings
-// addresses.yaml up to date, when run in this folder. With other arguments it is the
-// corbel command over the cluster: try "why".
+// With no arguments it checks the cluster and says who reaches whom. With some it is
+// the corbel command over the cluster: try "why".
 package main
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -21,19 +19,9 @@ import (
 	"github.com/corbel-sdk/corbel/explain"
 )
 
-//go:embed addresses.yaml
-var stored []byte
-
 func main() {
-	if len(os.Args) == 2 && os.Args[1] == "update" {
-		plan, err := planner.Update("addresses.yaml")
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Print(plan)
-		return
-	}
-	plan, err := planner.Load(stored)
+	// A real cluster keeps its plan in a file, so that no range moves: see examples/tenants.
+	plan, err := planner.Allocate(nil)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func TestTour(t *testing.T) {
-	plan, err := planner.Load(stored)
+	plan, err := planner.Allocate(nil)
 	require.NoError(t, err)
 	var out strings.Builder
 	require.NoError(t, tour(&out, plan), out.String())

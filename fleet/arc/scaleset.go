@@ -26,7 +26,7 @@ const runnerImage = "ghcr.io/actions/actions-runner:latest"
 
 // A ScaleSet is runners that come and go with the jobs that wait. Each runs one job.
 type ScaleSet struct {
-	// Version is the chart's version, of the same minor as the controller's. It is required.
+	// Version is the chart's version, of the same minor as the controller's, such as "0.14.2". It is required.
 	Version string
 	// Name is the release's, and what a workflow writes in runs-on. It is required.
 	Name string

@@ -58,10 +58,4 @@ func (Install) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the release.
-func (f Install) Render(s *corbel.Scope) error {
-	release, err := f.Release()
-	if err != nil {
-		return err
-	}
-	return s.AddRelease(release)
-}
+func (f Install) Render(s *corbel.Scope) error { return fit.AddAsWritten(s, f.Release) }

@@ -49,17 +49,11 @@ func (Operator) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the release.
-func (o Operator) Render(s *corbel.Scope) error {
-	release, err := o.Release()
-	if err != nil {
-		return err
-	}
-	return s.AddRelease(release)
-}
+func (o Operator) Render(s *corbel.Scope) error { return fit.AddAsWritten(s, o.Release) }
 
 // An Instance is Flux as the [Operator] runs it. Use it or [Install].
 type Instance struct {
-	// Version is that of the flux-instance chart, which follows the operator's. It is required.
+	// Version is that of the flux-instance chart, which follows the operator's, such as "0.49.0". It is required.
 	Version string
 	// Flux is Flux's own version, such as "2.8.5". It is required.
 	Flux string

@@ -16,7 +16,8 @@ type HelmChartConfig struct {
 	// Name and Namespace are those of its HelmChart, such as "rke2-coredns". An empty Namespace means "kube-system".
 	Name      string
 	Namespace string
-	// Version says which build of the chart is shipped. It changes nothing there, and lets the checker judge the values.
+	// Version says which build of the chart is shipped, such as "1.19.400" for rke2-cilium.
+	// It changes nothing there, and lets the checker judge the values.
 	Version string
 	// Values lie under ValuesFrom.
 	Values     corbel.Values

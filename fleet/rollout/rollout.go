@@ -6,7 +6,6 @@ package rollout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/corbel-sdk/corbel/check"
 	"github.com/corbel-sdk/corbel/deploy"
 	"github.com/corbel-sdk/corbel/fleet"
+	"github.com/corbel-sdk/corbel/internal/refusal"
 )
 
 // Check renders and checks every member, in parallel, each with the others as
@@ -111,9 +111,8 @@ func (r *run) refuseFindings(jobs []job) {
 		bundles[i] = j.bundle
 	}
 	for i, report := range check.RunAll(bundles, options) {
-		if found := report.AtLeast(check.Error); len(found) > 0 {
-			r.finish(jobs[i], &deploy.Result{Changes: []deploy.Change{}, Check: report},
-				fmt.Errorf("%w: %d, the first being %s at %s; mend or silence them, or use --ignore-findings", deploy.ErrFindings, len(found), found[0].Rule, found[0].At.Subject()))
+		if err := refusal.Of(report); err != nil {
+			r.finish(jobs[i], &deploy.Result{Changes: []deploy.Change{}, Check: report}, err)
 		}
 	}
 }

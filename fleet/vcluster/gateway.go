@@ -26,14 +26,17 @@ type GatewayAPI struct {
 }
 
 // An ImportedGateway is one of the host's, which the tenant can read. If it is a
-// block of the same cluster, its listeners admit the tenant's namespace.
+// block of the same cluster, its listeners admit the tenant's namespace, and
+// [Closed] lets its proxies in where it can tell which pods they are.
 type ImportedGateway struct {
-	// Namespace and Name are the host's. Both are required.
-	Namespace, Name string
-	// Into is its namespace in the tenant. Empty means Namespace.
+	// Gateway, with its namespace, is required. A name that is nearly that of one of the cluster's
+	// Gateways is taken for a slip, unless a block has it too, as inside corbel.External.
+	Gateway gateway.Parent
+	// Into is its namespace in the tenant. Empty means the same as on the host.
 	Into string
 	// Hosts are the names that the tenant's routes may claim, such as
-	// "*.team.example.com". Empty means any, which suits no Gateway that tenants share.
+	// "*.team.example.com". Empty means any. No two tenants may claim one host of a
+	// Gateway, so each lists its own on one that they share.
 	Hosts []string
 }
 
@@ -66,16 +69,19 @@ func (g *GatewayAPI) setImports(d *draft, at *field.Path) {
 	byName, targets := map[string]string{}, map[string]bool{}
 	var overrides []tree.Map
 	for i, imported := range g.Imports {
-		at, into := at.Index(i), cmp.Or(imported.Into, imported.Namespace)
-		d.Label(at.Child("Namespace"), imported.Namespace)
-		d.Name(at.Child("Name"), imported.Name)
+		at, into := at.Index(i), cmp.Or(imported.Into, imported.Gateway.Namespace)
+		d.Label(at.Child("Gateway", "Namespace"), imported.Gateway.Namespace)
+		d.Name(at.Child("Gateway", "Name"), imported.Gateway.Name)
+		if p := imported.Gateway; cmp.Or(p.Kind, gateway.KindGateway) != gateway.KindGateway || p.Listener != "" || p.Port != 0 {
+			d.Invalid(at.Child("Gateway"), p.Name, "vCluster imports only a whole Gateway; remove Kind, Listener and Port")
+		}
 		d.OptionalLabel(at.Child("Into"), imported.Into)
-		source, target := imported.Namespace+"/"+imported.Name, into+"/"+imported.Name
+		source, target := imported.source(), into+"/"+imported.Gateway.Name
 		switch {
 		case slices.Contains([]string{"kube-system", "kube-public", "kube-node-lease", d.tenant.namespace()}, into):
 			d.Invalid(at.Child("Into"), into, "vCluster reserves that namespace; name another")
 		case byName[source] != "":
-			d.Invalid(at.Child("Name"), imported.Name, "is imported twice; remove one")
+			d.Invalid(at.Child("Gateway"), imported.Gateway.Name, "is imported twice; remove one")
 		case targets[target]:
 			d.Invalid(at.Child("Into"), into, "has a Gateway of that name already; name another namespace")
 		}
@@ -85,7 +91,7 @@ func (g *GatewayAPI) setImports(d *draft, at *field.Path) {
 		}
 		if len(imported.Hosts) > 0 {
 			overrides = append(overrides, tree.Map{
-				"hostNamespace": imported.Namespace, "name": imported.Name, "allowedHostnames": imported.Hosts, "virtualNamespacePolicy": everyNamespace,
+				"hostNamespace": imported.Gateway.Namespace, "name": imported.Gateway.Name, "allowedHostnames": imported.Hosts, "virtualNamespacePolicy": everyNamespace,
 			})
 		}
 	}
@@ -105,7 +111,8 @@ func (g *GatewayAPI) declare(d *corbel.Declaration, t Tenant) {
 	}
 	// These stand for the routes that the control plane will make.
 	for _, imported := range g.Imports {
-		parents := []gateway.Parent{{Namespace: imported.Namespace, Name: imported.Name}}
+		d.Want(claim{imported})
+		parents := []gateway.Parent{imported.Gateway}
 		gateway.HTTPRoute{Name: t.Name, Namespace: t.namespace(), Parents: parents, Hosts: imported.Hosts}.Declare(d)
 		if g.TLSRoutes {
 			gateway.TLSRoute{Name: t.Name, Namespace: t.namespace(), Parents: parents, Hosts: imported.Hosts}.Declare(d)

@@ -28,6 +28,10 @@ func (t Tenant) isolation() Isolation {
 // Closed lets the tenant's pods reach each other, their DNS and their API server,
 // and lets only its control plane reach the host's. All else must be listed.
 //
+// The proxies of an [ImportedGateway] may call the tenant's pods if its class is Cilium's, or
+// if it is a block of the cluster with the class of an istio.GatewayClass, or of an envoy.Install
+// that does not merge them. List any other Gateway's in Ingress, or it reaches nothing.
+//
 // The policies are Cilium's where Cilium is the CNI, and may then name its peers
 // too. Elsewhere they are NetworkPolicies.
 type Closed struct {

@@ -29,12 +29,13 @@ func (t Tenant) HostName(namespace, name string) string {
 }
 
 // ControlPlane names the pods of the tenant's API server, for package explain.
-// They listen on port 8443.
+// They listen on port 8443. To the command "explain reach" they are NAMESPACE/NAME.
 func (t Tenant) ControlPlane() corbel.Workload {
 	return corbel.Workload{Namespace: t.namespace(), Name: t.Name}
 }
 
-// Workloads names any pod that the tenant runs, for package explain.
+// Workloads names any pod that the tenant runs, for package explain. To the
+// command "explain reach" it is NAMESPACE/NAME-workloads.
 func (t Tenant) Workloads() corbel.Workload {
 	return corbel.Workload{Namespace: t.namespace(), Name: t.Name + "-workloads"}
 }

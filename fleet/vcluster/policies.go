@@ -128,5 +128,8 @@ func (f fence) forWorkloads() policy {
 			p.because("spec.ingress", "Cilium's Gateways", class.Because("its proxy carries the requests of the tenant's routes"))
 		}
 	}
+	for _, imported := range f.tenant.GatewayAPI.imports() {
+		imported.admitProxies(f.scope, &p)
+	}
 	return p
 }

@@ -23,7 +23,8 @@ type Addresses struct {
 	LoadBalancers []netip.Prefix
 	// Unmasqueraded lets the pods' addresses out of the cluster, for a firewall to see.
 	Unmasqueraded bool
-	// Routed leaves out the announcement at layer 2, as BGP advertises the load balancers.
+	// Routed leaves out the announcement at layer 2, for a BGP that is no block of the
+	// cluster. It is implied where a [cilium.BGP] advertises the namespace's load balancers.
 	Routed bool
 
 	// unplanned is what was wrong with the name given to Planned.

@@ -173,6 +173,9 @@ func (t Tenant) validateNetwork(s *corbel.Scope) error {
 		}
 	}
 	t.validatePools(&errs, s)
+	for i, imported := range t.GatewayAPI.imports() {
+		imported.validate(&errs, field.NewPath("GatewayAPI", "Imports").Index(i), s)
+	}
 	if closed, is := t.isolation().(Closed); is {
 		closed.validate(&errs, t, hasCilium(s))
 	}

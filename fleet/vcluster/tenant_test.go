@@ -75,8 +75,8 @@ func TestMistakes(t *testing.T) {
 		"no expression":                   {T{Licence: scale, Sync: custom(vcluster.Expression{})}, "Sync.CustomResources[a.b.io][spec].ToHost"},
 		"pods outside the policy":         {T{Licence: scale, Sync: vcluster.Sync{Namespaces: map[string]string{"a": "b"}}}, "Sync.Namespaces"},
 		"routes with no Gateway":          {T{GatewayAPI: importing()}, "GatewayAPI.Gateways"},
-		"routes in an old chart":          {T{Version: "0.34.1", GatewayAPI: importing(vcluster.ImportedGateway{Namespace: "edge", Name: "b"})}, "GatewayAPI"},
-		"a reserved namespace":            {T{GatewayAPI: importing(vcluster.ImportedGateway{Namespace: "kube-system", Name: "b"})}, "GatewayAPI.Imports[0].Into"},
+		"routes in an old chart":          {T{Version: "0.34.1", GatewayAPI: importing(vcluster.ImportedGateway{Gateway: gateway.Parent{Namespace: "edge", Name: "b"}})}, "GatewayAPI"},
+		"a reserved namespace":            {T{GatewayAPI: importing(vcluster.ImportedGateway{Gateway: gateway.Parent{Namespace: "kube-system", Name: "b"}})}, "GatewayAPI.Imports[0].Into"},
 		"pools with no Cilium":            {T{Addresses: vcluster.Addresses{LoadBalancers: corbel.MustPrefixes("10.20.0.0/20")}}, "Addresses"},
 		"a name that the plan lacks":      {T{Addresses: vcluster.Planned(cni.AddressPlan{}, "a")}, "Addresses"},
 		"Cilium's peer with no Cilium":    {T{Isolation: vcluster.Closed{Clients: []cni.Peer{cni.Anywhere{}, cilium.Host}}}, "Isolation.Clients[1]"},
@@ -139,7 +139,7 @@ func TestWhatIsRetainedAndWhatIsDerived(t *testing.T) {
 
 func TestAnImportedGatewayAdmitsTheTenant(t *testing.T) {
 	a := tenant("a")
-	a.GatewayAPI = &vcluster.GatewayAPI{Imports: []vcluster.ImportedGateway{{Namespace: "edge", Name: "public", Hosts: []string{"*.a.example.com"}}}}
+	a.GatewayAPI = &vcluster.GatewayAPI{Imports: []vcluster.ImportedGateway{{Gateway: gateway.Parent{Namespace: "edge", Name: "public"}, Hosts: []string{"*.a.example.com"}}}}
 	public := gateway.Gateway{Name: "public", Namespace: "edge", Listeners: []gateway.Listener{gateway.HTTP("*.a.example.com"), gateway.HTTP("*.b.example.com").Named("b")}}
 	object, err := corbel.Get[*gatewayv1.Gateway](blocktest.Render(t, ciliumHost, a, public), "edge/public")
 	require.NoError(t, err)

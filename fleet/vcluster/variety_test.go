@@ -10,6 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/cni/cilium"
 	"github.com/corbel-sdk/corbel/fleet/vcluster"
+	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/need"
 )
@@ -28,7 +29,7 @@ func variety(source corbel.Source) []corbel.Block {
 			Kubeconfig: vcluster.Kubeconfig{Server: "https://a.example.com", Context: "a", Copies: []vcluster.KubeconfigCopy{{Secret: "flux", Context: "b"}}},
 			Isolation:  vcluster.Closed{Clients: []cni.Peer{cni.Anywhere{}}, Internet: true},
 			GatewayAPI: &vcluster.GatewayAPI{Gateways: true, TLSRoutes: true, BackendTLSPolicies: true, Imports: []vcluster.ImportedGateway{
-				{Namespace: "edge", Name: "public", Into: "shared", Hosts: []string{"*.a.example.com"}},
+				{Gateway: gateway.Parent{Namespace: "edge", Name: "public"}, Into: "shared", Hosts: []string{"*.a.example.com"}},
 			}},
 		},
 		{Name: "deployed", Store: vcluster.DeployedEtcd{Volume: volume}, Isolation: vcluster.ChartPolicy{Internet: true}, Values: corbel.Values{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"path"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -43,9 +44,18 @@ type Certificate struct {
 }
 
 // HTTPS returns a listener for an ALB, which takes its certificate from ACM and not from a Secret.
+// The controller looks there for one that has the host. To choose one, put its ARN in
+// [LoadBalancer.Certificates], and that block's Parameters in the Gateway's Infrastructure.
 func HTTPS(host string) gateway.Listener {
 	// The API wants a certificate or an option, and the controller reads neither.
 	return gateway.Listener{Protocol: gatewayv1.HTTPSProtocolType, Host: host, Options: map[string]string{"corbel.dev/certificate": "acm"}}
+}
+
+// Secure is [gateway.Secure] for an ALB: an [HTTPS] listener, and one for HTTP that redirects to it.
+func Secure(host string) []gateway.Listener {
+	listeners := gateway.Secure(host)
+	listeners[0] = HTTPS(host).Named(listeners[0].Name)
+	return listeners
 }
 
 // Parameters returns the reference for a Gateway in the same namespace, or for a class.
@@ -79,8 +89,8 @@ func (l LoadBalancer) Render(s *corbel.Scope) error { return custom.Add(s, l.Obj
 
 // A TargetGroup is a TargetGroupConfiguration: how load balancers reach one Service.
 type TargetGroup struct {
-	// Name and Namespace are the Service's. They are required.
-	Name      string
+	// Service and its Namespace are required. The object takes the Service's name.
+	Service   string
 	Namespace string
 	// TargetType is empty for [LoadBalancerController.TargetType].
 	TargetType TargetType
@@ -93,17 +103,21 @@ type TargetGroup struct {
 
 // Object returns the configuration.
 func (t TargetGroup) Object() (*unstructured.Unstructured, error) {
-	s := attach.New(t.Namespace, t.Name)
+	s := attach.New(t.Namespace, t.Service)
 	valid.OneOf(s.Errors, field.NewPath("TargetType"), t.TargetType, Pods, Nodes)
 	s.OptionalPath(field.NewPath("HealthPath"), t.HealthPath)
-	s.Set("targetReference.name", t.Name)
+	s.Set("targetReference.name", t.Service)
 	s.Optional("defaultConfiguration.targetType", t.TargetType)
 	if s.Optional("defaultConfiguration.healthCheckConfig.healthCheckPath", t.HealthPath); t.HealthPort != 0 {
 		s.Port(field.NewPath("HealthPort"), t.HealthPort)
 		s.Set("defaultConfiguration.healthCheckConfig.healthCheckPort", fmt.Sprint(t.HealthPort))
 	}
-	return s.Object(balancerAPI, "TargetGroupConfiguration")
+	object, err := s.Object(balancerAPI, "TargetGroupConfiguration")
+	return object, valid.Rename(err, map[string]string{"Name": "Service"})
 }
+
+// String names the block after its Service.
+func (t TargetGroup) String() string { return "aws.TargetGroup " + path.Join(t.Namespace, t.Service) }
 
 // Declare has it installed after its controller.
 func (TargetGroup) Declare(d *corbel.Declaration) { d.Want(balancers) }

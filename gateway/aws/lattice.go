@@ -18,7 +18,7 @@ import (
 
 // LatticeController is VPC Lattice's controller, and the class [LatticeClass].
 type LatticeController struct {
-	// Version is the controller's version. It is required.
+	// Version is the controller's version, such as "2.1.3". It is required.
 	Version string
 	// Name is the release's name. Empty means "gateway-api-controller".
 	Name string

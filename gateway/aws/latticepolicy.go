@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"encoding/json"
+	"path"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,6 +17,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/fit"
 	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/tree"
+	"github.com/corbel-sdk/corbel/internal/valid"
 )
 
 const latticeAPI = "application-networking.k8s.aws/v1alpha1"
@@ -94,8 +96,8 @@ func (p AuthPolicy) Render(s *corbel.Scope) error { return custom.Add(s, p.Objec
 
 // A TargetPolicy is a TargetGroupPolicy: how Lattice reaches one Service.
 type TargetPolicy struct {
-	// Name and Namespace are the Service's. They are required.
-	Name      string
+	// Service and its Namespace are required. The object takes the Service's name.
+	Service   string
 	Namespace string
 	// HTTPS and HTTP2 are spoken to the pods, in place of plain HTTP/1.
 	HTTPS, HTTP2 bool
@@ -107,15 +109,19 @@ type TargetPolicy struct {
 
 // Object returns the policy.
 func (p TargetPolicy) Object() (*unstructured.Unstructured, error) {
-	s := attach.New(p.Namespace, p.Name)
-	s.Set("targetRef", tree.Map{"group": "", "kind": gateway.KindService, "name": p.Name})
+	s := attach.New(p.Namespace, p.Service)
+	s.Set("targetRef", tree.Map{"group": "", "kind": gateway.KindService, "name": p.Service})
 	s.Set("protocol", map[bool]string{false: "HTTP", true: "HTTPS"}[p.HTTPS])
 	s.Set("protocolVersion", map[bool]string{false: "HTTP1", true: "HTTP2"}[p.HTTP2])
 	if s.OptionalPath(field.NewPath("HealthPath"), p.HealthPath); p.HealthPath != "" {
 		s.Set("healthCheck", tree.Map{"enabled": true, "path": p.HealthPath})
 	}
-	return s.Object(latticeAPI, "TargetGroupPolicy")
+	object, err := s.Object(latticeAPI, "TargetGroupPolicy")
+	return object, valid.Rename(err, map[string]string{"Name": "Service"})
 }
+
+// String names the block after its Service.
+func (p TargetPolicy) String() string { return "aws.TargetPolicy " + path.Join(p.Namespace, p.Service) }
 
 // Declare has it installed after its controller.
 func (TargetPolicy) Declare(d *corbel.Declaration) { d.Want(lattice) }

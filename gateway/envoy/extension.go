@@ -27,7 +27,7 @@ type ExtensionPolicy struct {
 
 // Lua is a script that defines envoy_on_request, envoy_on_response or both.
 type Lua struct {
-	// Code is the script, and ConfigMap names one that has it under the key "lua". One is required.
+	// Code is the script, and ConfigMap names one that has it under the key "lua". Set exactly one.
 	Code, ConfigMap string
 	// Context is what the script gets from filterContext().
 	Context corbel.Values

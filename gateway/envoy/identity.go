@@ -102,7 +102,7 @@ func (o *OIDC) set(s attach.Spec) {
 type APIKey struct {
 	// Secret names one whose keys are the clients, and whose values their API keys. It is required.
 	Secret string
-	// Header, Param and Cookie name where the key may be. One is required.
+	// Header, Param and Cookie name where the key may be. At least one is required.
 	Header, Param, Cookie string
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/fit"
 	"github.com/corbel-sdk/corbel/internal/gatewayref"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/listening"
 	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -24,7 +25,7 @@ import (
 	"github.com/corbel-sdk/corbel/need"
 )
 
-// Controller is for a further [gateway.Class].
+// Controller is "gateway.envoyproxy.io/gatewayclass-controller", for a further [gateway.Class].
 const Controller = gatewayref.EnvoyController
 
 // gatewayAPIFor is the Gateway API that each minor version is installed with.
@@ -37,7 +38,7 @@ var gatewayAPIFor = map[string]string{"1.9": "1.6.3"}
 // Gateway API's. For 1.9 the standard channel is installed unless something
 // else provides it; for another version, add [gateway.CRDs].
 type Install struct {
-	// Version is Envoy Gateway's version. It is required.
+	// Version is Envoy Gateway's version, such as "1.9.1". It is required.
 	Version string
 	// Name is the release's name. Empty means "envoy-gateway".
 	Name string
@@ -66,6 +67,8 @@ type Install struct {
 
 const config, redisKey corbel.Path = "config.envoyGateway.", config + "rateLimit.backend"
 
+const deployKey, besideGateways = config + "provider.kubernetes.deploy.type", "GatewayNamespace"
+
 var _ corbel.Declarer = Install{}
 
 // Release returns the Helm release as written, with nothing derived. It installs no CRDs.
@@ -78,7 +81,7 @@ func (e Install) Release() (corbel.Release, error) {
 	v.Optional(corbel.Path(patches), e.Patches)
 	v.Optional(corbel.Path(lua), e.Lua)
 	if e.BesideGateways {
-		v.Set(config+"provider.kubernetes.deploy.type", "GatewayNamespace")
+		v.Set(deployKey, besideGateways)
 	}
 	if e.Redis != "" {
 		v.Set(redisKey, tree.Map{"type": "Redis", "redis": tree.Map{"url": e.Redis}})
@@ -106,6 +109,7 @@ func (e Install) Declare(d *corbel.Declaration) {
 	d.Provide(need.GatewayClass{Name: e.class()})
 	d.Want(need.PodNetwork{})
 	d.Provide(crds{})
+	e.declareProxies(d)
 	if cmp.Or(e.Proxies.ServiceType, corev1.ServiceTypeLoadBalancer) == corev1.ServiceTypeLoadBalancer {
 		d.Require(need.LoadBalancer{})
 	}
@@ -114,6 +118,20 @@ func (e Install) Declare(d *corbel.Declaration) {
 	} else if version.IsExact(e.Version) {
 		d.Want(need.GatewayAPI{}) // Render says what to add if it is missing.
 	}
+}
+
+// declareProxies says nothing of merged proxies, which carry other Gateways' traffic too.
+func (e Install) declareProxies(d *corbel.Declaration) {
+	release, err := e.Release()
+	if err != nil || e.Proxies.Merge { // Render reports the error.
+		return
+	}
+	const owner = "gateway.envoyproxy.io/owning-gateway-"
+	proxies := listening.Proxies{Class: e.class(), NameLabel: owner + "name", NamespaceLabel: owner + "namespace"}
+	if !fit.Values(release.Values).Is(deployKey, besideGateways) {
+		proxies.Namespace = release.Namespace
+	}
+	d.Want(proxies)
 }
 
 // Render adds the CRDs, the release and the class.

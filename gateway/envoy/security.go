@@ -40,7 +40,7 @@ type SecurityPolicy struct {
 	Access []Access
 }
 
-// Access decides the requests that meet all of its conditions. One is required.
+// Access decides the requests that meet all of its conditions. At least one is required.
 type Access struct {
 	Deny bool
 	// From are the clients' addresses. See [ClientPolicy.TrustedHops].

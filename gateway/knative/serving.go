@@ -26,7 +26,7 @@ import (
 // Serving is Knative's operator, and through it Serving with net-gateway-api, in
 // the namespace "knative-serving". Its Gateways admit the namespace of each [Service].
 type Serving struct {
-	// Version is Knative's. It is required.
+	// Version is Knative's, such as "1.23.0". It is required.
 	Version string
 	// Name and Namespace are those of the operator's release. Empty means "knative-operator".
 	Name      string

@@ -24,7 +24,7 @@ import (
 	"github.com/corbel-sdk/corbel/need"
 )
 
-// Controller is for a [gateway.Class].
+// Controller is "traefik.io/gateway-controller", for a [gateway.Class].
 const Controller = gatewayref.TraefikController
 
 // Install is Traefik and its class. All of its Gateways share its pods and its

@@ -45,6 +45,15 @@ func FitAWS(s *corbel.Scope, release corbel.Release) *fit.Fitting {
 	return f
 }
 
+// AddAWS renders a driver that takes no more fitting than [FitAWS].
+func AddAWS(s *corbel.Scope, build func() (corbel.Release, error)) error {
+	release, err := build()
+	if err != nil {
+		return err
+	}
+	return Add(s, release, FitAWS(s, release))
+}
+
 // Role gives an IAM role to the account of a chart's "controller" or "node".
 func Role(v fit.Values, errs *valid.Errors, component corbel.Path, arn string) {
 	errs.OptionalRole(field.NewPath("Role"), arn)

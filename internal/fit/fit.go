@@ -35,6 +35,15 @@ func (v Values) Is(key corbel.Path, text string) bool {
 	return tree.Format(value) == text
 }
 
+// AddAsWritten renders a block of one release, in which nothing is derived.
+func AddAsWritten(s *corbel.Scope, build func() (corbel.Release, error)) error {
+	release, err := build()
+	if err != nil {
+		return err
+	}
+	return s.AddRelease(release)
+}
+
 // A Fitting collects the adaptations of one release. Each step sees what those
 // before it have settled.
 type Fitting struct {

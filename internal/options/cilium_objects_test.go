@@ -59,7 +59,7 @@ var _ = cover("cni/cilium",
 			cilium.LoadBalancerPool{Name: "shared", Ranges: ranges("192.0.2.32/28"), Services: cilium.AllServices()},
 			cilium.BGP{
 				Name: "rack", Nodes: corbel.All(), ASN: 64512, Peers: []cilium.BGPPeer{{Name: "tor", ASN: 64513}},
-				Advertise: []cilium.Routes{cilium.ServiceRoutes{Services: cilium.AllServices()}},
+				Advertise: []cilium.Routes{cilium.ServiceRoutes{Services: cilium.ServiceSelector{Selector: corbel.Label("routed", "yes")}}},
 			},
 		),
 		want: map[string]string{
@@ -71,11 +71,11 @@ var _ = cover("cni/cilium",
 			"CiliumLoadBalancerIPPool shared: spec.serviceSelector": `{matchExpressions: [
 				{key: io.kubernetes.service.namespace, operator: NotIn, values: [b, team-a]}]}`,
 			"CiliumBGPClusterConfig rack: spec.bgpInstances[0].peers[0].autoDiscovery": "{mode: DefaultGateway, defaultGateway: {addressFamily: ipv4}}",
-			"CiliumBGPAdvertisement rack: spec.advertisements":                         "[{advertisementType: Service, selector: {}, service: {addresses: [LoadBalancerIP]}}]",
+			"CiliumBGPAdvertisement rack: spec.advertisements":                         "[{advertisementType: Service, selector: {matchLabels: {routed: 'yes'}}, service: {addresses: [LoadBalancerIP]}}]",
 		},
 	},
 	row{
-		name: "BGP", cluster: withPods,
+		name: "BGP", cluster: withPods, findings: []string{"cni/bgp-dangling"}, // There is no pool "a".
 		blocks: installCilium(cilium.Install{Routing: cilium.Native{}}, cilium.BGP{
 			Name: "rack", Nodes: corbel.Label("rack", "1"), ASN: 4200000000,
 			Peers: []cilium.BGPPeer{

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/corbel-sdk/corbel"
@@ -72,6 +73,17 @@ var _ = cover("gateway",
 		},
 	},
 	row{
+		name: "namespaces by selector", cluster: anyClass,
+		blocks: []corbel.Block{listening(
+			gateway.TCP(1).Admit(gateway.NamespaceSelector(corbel.All())),
+			gateway.TCP(2).Admit(gateway.NamespaceSelector{Expressions: []metav1.LabelSelectorRequirement{{Key: "team", Operator: metav1.LabelSelectorOpExists}}}),
+		)},
+		want: pairs{
+			edgeAt + "spec.listeners[0].allowedRoutes.namespaces":          "{from: Selector, selector: {}}",
+			edgeAt + "spec.listeners[1].allowedRoutes.namespaces.selector": "{matchExpressions: [{key: team, operator: Exists}]}",
+		},
+	},
+	row{
 		name: "HTTPS with a redirect", cluster: anyClass,
 		blocks: []corbel.Block{
 			listening(gateway.Secure("*.shop.test", gateway.Secret("shop"))...), gateway.Certificate{Name: "shop", Namespace: "edge", ClusterIssuer: "acme"},
@@ -88,7 +100,7 @@ var _ = cover("gateway",
 		blocks: []corbel.Block{
 			edge, gateway.ListenerSet{Name: "team", Namespace: "shop", Gateway: edge.Parent(), Listeners: []gateway.Listener{gateway.HTTPS("", gateway.Secret("a").In("certs"))}},
 			gateway.HTTPRoute{
-				Name: "web", Namespace: "shop", Labels: team, Hosts: []string{"a.test"}, Rules: []gateway.Rule{gateway.Prefix("/").To(web)},
+				Name: "web", Namespace: "shop", Labels: team, Annotations: team, Hosts: []string{"a.test"}, Rules: []gateway.Rule{gateway.Prefix("/").To(web)},
 				Parents: []gateway.Parent{{Kind: gateway.KindListenerSet, Name: "team", Listener: "https", Port: 443}}, DefaultGateways: true,
 			},
 		},
@@ -106,9 +118,9 @@ var _ = cover("gateway",
 		name: "layer 4", cluster: anyClass,
 		blocks: []corbel.Block{
 			listening(gateway.TLS(""), gateway.TCP(53), gateway.UDP(53)),
-			gateway.TLSRoute{Name: "a", Namespace: "shop", Labels: team, Parents: onEdge, Hosts: []string{"a.test"}, Backends: []gateway.Backend{web}},
-			gateway.TCPRoute{Name: "a", Namespace: "blog", Labels: team, Parents: onEdge, Backends: []gateway.Backend{web}},
-			gateway.UDPRoute{Name: "a", Namespace: "edge", Labels: team, Parents: onEdge, Backends: []gateway.Backend{web.In("dns")}},
+			gateway.TLSRoute{Name: "a", Namespace: "shop", Labels: team, Annotations: team, Parents: onEdge, Hosts: []string{"a.test"}, Backends: []gateway.Backend{web}},
+			gateway.TCPRoute{Name: "a", Namespace: "blog", Labels: team, Annotations: team, Parents: onEdge, Backends: []gateway.Backend{web}},
+			gateway.UDPRoute{Name: "a", Namespace: "edge", Labels: team, Annotations: team, Parents: onEdge, Backends: []gateway.Backend{web.In("dns")}},
 		},
 		want: pairs{
 			edgeAt + "spec.listeners[1].allowedRoutes.namespaces.selector.matchExpressions[0].values": "[blog, edge]", edgeAt + "spec.listeners[2].allowedRoutes": "null",
@@ -117,7 +129,7 @@ var _ = cover("gateway",
 	},
 	row{
 		name: "gRPC", cluster: anyClass,
-		blocks: []corbel.Block{gateway.GRPCRoute{Name: "a", Namespace: "shop", Labels: team, Parents: onEdge, Hosts: []string{"a.test"}, Rules: []gateway.GRPCRule{{
+		blocks: []corbel.Block{gateway.GRPCRoute{Name: "a", Namespace: "shop", Labels: team, Annotations: team, Parents: onEdge, Hosts: []string{"a.test"}, Rules: []gateway.GRPCRule{{
 			Name: "cart", Calls: []gateway.Call{{Service: "shop.*", Method: "Add", Regex: true, Headers: []gateway.Param{{Name: "a", Value: "b"}}}},
 			Filters: []gateway.Filter{gateway.Mirror{To: web}}, Backends: []gateway.Backend{web}, Session: &gateway.Session{InHeader: true},
 		}}}},

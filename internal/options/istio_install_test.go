@@ -62,7 +62,7 @@ var _ = cover("mesh/istio",
 			Namespaces: []string{"shop"}, Trust: istioCA.Trust(), Revision: "blue", Tags: []string{"stable"},
 			Others: []istio.Revision{{Version: "1.31.1", Name: "green", Values: corbel.Values{"replicaCount": 2}}},
 			Base:   named("crds"), Istiod: named("control"), CNI: named("plugin"), Ztunnel: istio.Component{Name: "proxy"},
-			Config: istio.Config{TrustDomain: "shop.example", TrustDomainAliases: []string{"old.example"}, AccessLog: true, Providers: []istio.Provider{
+			Config: istio.Config{TrustDomain: "shop.example", TrustDomainAliases: []string{"old.example"}, MutualTLS: istio.Strict, AccessLog: true, Providers: []istio.Provider{
 				{Name: "traces", Kind: istio.OpenTelemetryTraces, Host: "otel.ops.svc.cluster.local", Port: 4317},
 				{Name: "logs", Kind: istio.OpenTelemetryLogs, Host: "otel.ops.svc.cluster.local", Port: 4317},
 				{Name: "zipkin", Kind: istio.ZipkinTraces, Host: "zipkin.ops.svc.cluster.local", Port: 9411},

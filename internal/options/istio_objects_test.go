@@ -12,7 +12,7 @@ import (
 
 var (
 	apiPods      = corbel.Label("app", "api")
-	onAPI        = []gateway.Target{istio.Service("api")}
+	onAPI        = []gateway.Target{istio.ServiceTarget("api")}
 	withWaypoint = meshed(append(slices.Clone(withAmbient.Blocks), istio.Waypoint{Namespace: "shop"})...)
 	anyCaller    = []istio.Caller{istio.Anyone{}}
 )

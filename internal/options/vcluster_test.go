@@ -8,6 +8,7 @@ import (
 	"github.com/corbel-sdk/corbel/cni"
 	"github.com/corbel-sdk/corbel/cni/cilium"
 	"github.com/corbel-sdk/corbel/fleet/vcluster"
+	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/need"
 )
 
@@ -122,7 +123,7 @@ var _ = cover("fleet/vcluster",
 	}),
 	ofTenant("Gateway API", vcluster.Tenant{GatewayAPI: &vcluster.GatewayAPI{
 		Gateways: true, TLSRoutes: true, BackendTLSPolicies: true,
-		Imports: []vcluster.ImportedGateway{{Namespace: "edge", Name: "public", Into: "shared", Hosts: []string{"a.example.com"}}},
+		Imports: []vcluster.ImportedGateway{{Gateway: gateway.Parent{Namespace: "edge", Name: "public"}, Into: "shared", Hosts: []string{"a.example.com"}}},
 	}}, pairs{
 		tenantToHostAt + "gatewayApi":                     "{httpRoutes: {enabled: true}, gateways: {enabled: true}, tlsRoutes: {enabled: true}, backendTLSPolicies: {enabled: true}}",
 		tenantAt + "sync.fromHost.gatewayClasses.enabled": "true", tenantAt + "sync.fromHost.gateways.mappings.byName": "{edge/public: shared/public}",

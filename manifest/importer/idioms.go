@@ -92,6 +92,10 @@ func (w *writer) idiom(value any) string {
 		if v == cni.TCP(v.Number) || v == cni.UDP(v.Number) {
 			return w.call("/cni", string(v.Protocol), v.Number)
 		}
+	case gateway.NamespaceSelector:
+		if call := w.selector(corbel.Selector(v)); call != "" {
+			return w.Name(module+"/gateway", "NamespaceSelector") + "(" + call + ")"
+		}
 	case gateway.SecretRef:
 		return w.call("/gateway", "Secret", v.Name) + w.method("In", v.Namespace)
 	case gateway.Listener:

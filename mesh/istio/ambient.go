@@ -8,7 +8,7 @@ import (
 // Ambient is Istio in ambient mode: mutual TLS between pods through a proxy on
 // each node, with no sidecars. Rules on HTTP need a [Waypoint] too.
 type Ambient struct {
-	// Version is the version of Istio's charts. It is required.
+	// Version is the version of Istio's charts, such as "1.31.0". It is required.
 	Version string
 	// Namespace is where Istio runs. Empty means "istio-system".
 	Namespace string

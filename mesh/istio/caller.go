@@ -1,6 +1,7 @@
 package istio
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/valid"
+	"github.com/corbel-sdk/corbel/mesh"
 )
 
 // A Caller is a [ServiceAccount], a [Namespace], a [Principal], [Addresses] or [Anyone].
@@ -29,6 +31,11 @@ func describe(errs *valid.Errors, at *field.Path, caller Caller, trustDomain str
 type ServiceAccount struct {
 	// Namespace and Name are required.
 	Namespace, Name string
+}
+
+// CallerOf returns the ServiceAccount that a workload runs as, as in CallerOf(GatewayPods(public)).
+func CallerOf(w mesh.Workload) ServiceAccount {
+	return ServiceAccount{Namespace: w.Namespace, Name: cmp.Or(w.ServiceAccount, w.Name)}
 }
 
 // Principal returns its identity in a trust domain.

@@ -15,6 +15,9 @@ type Config struct {
 	TrustDomain string
 	// TrustDomainAliases are other domains whose identities count as its own.
 	TrustDomainAliases []string
+	// MutualTLS is the mode of the whole mesh, as the [PeerAuthentication] "default" in Istio's own
+	// namespace. Strict is applied after all else. Empty renders none, and pods then take plain text too.
+	MutualTLS MutualTLS
 	// AccessLog has every proxy log each request. A [Telemetry] can do so for some.
 	AccessLog bool
 	// Providers are the services that a [Telemetry] or an [AuthorizationPolicy] can name.
@@ -48,6 +51,7 @@ func (c Config) validate(errs *valid.Errors, at *field.Path) {
 	for i, alias := range c.TrustDomainAliases {
 		errs.Name(at.Child("TrustDomainAliases").Index(i), alias)
 	}
+	valid.OneOf(errs, at.Child("MutualTLS"), c.MutualTLS, Strict, Permissive, Disabled)
 	for i, p := range c.Providers {
 		at := at.Child("Providers").Index(i)
 		if errs.Label(at.Child("Name"), p.Name); slices.ContainsFunc(c.Providers[:i], func(other Provider) bool { return other.Name == p.Name }) {

@@ -12,6 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel/gateway"
 	"github.com/corbel-sdk/corbel/internal/attach"
 	"github.com/corbel-sdk/corbel/internal/grow"
+	"github.com/corbel-sdk/corbel/internal/listening"
 	"github.com/corbel-sdk/corbel/internal/meshkeys"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/valid"
@@ -27,6 +28,7 @@ type GatewayClass struct{ _ grow.Room }
 // Declare offers the class, and asks for istiod and for Gateway API.
 func (GatewayClass) Declare(d *corbel.Declaration) {
 	d.Provide(need.GatewayClass{Name: "istio"})
+	d.Want(listening.Proxies{Class: "istio", NameLabel: meshkeys.GatewayName})
 	d.Require(istiod)
 	requireGatewayAPI(d)
 }
@@ -39,6 +41,7 @@ func requireGatewayAPI(d *corbel.Declaration) {
 }
 
 // GatewayPods returns the proxies that istiod runs for a Gateway of its class, as a caller in a flow.
+// [CallerOf] makes them a caller in an [AuthorizationPolicy].
 func GatewayPods(g gateway.Gateway) mesh.Workload {
 	return mesh.Workload{
 		Namespace: g.Namespace, Name: g.Name + "-istio", Proxy: need.IstioSidecar,

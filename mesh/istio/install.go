@@ -108,6 +108,9 @@ func (i installation) validate() error {
 		issuing.Validate(&errs, field.NewPath("Trust"), i.Trust)
 	}
 	i.Config.validate(&errs, field.NewPath("Config"))
+	if i.mode == AmbientMode && i.Config.MutualTLS == Disabled {
+		errs.Invalid(field.NewPath("Config", "MutualTLS"), Disabled, "ambient mode always has mutual TLS; use Permissive to take plain text too")
+	}
 	return errs.Err()
 }
 
@@ -161,5 +164,14 @@ func (i installation) render(s *corbel.Scope) error {
 	for _, enrol := range i.enrolments() {
 		errs = append(errs, enrol.Render(s))
 	}
-	return errors.Join(append(errs, i.addIssuer(s, releases[1].Ref()), i.admitAgents(s))...)
+	return errors.Join(append(errs, i.addIssuer(s, releases[1].Ref()), i.admitAgents(s), i.addMutualTLS(s, releases[1].Ref()))...)
+}
+
+func (i installation) addMutualTLS(s *corbel.Scope, controlPlane corbel.Ref) error {
+	if i.Config.MutualTLS == "" {
+		return nil
+	}
+	policy := PeerAuthentication{Name: "default", Namespace: i.namespace(), Pods: corbel.All(), Mode: i.Config.MutualTLS}
+	s.Order(controlPlane, policy.ref(), "istiod validates it")
+	return policy.Render(s)
 }

@@ -91,8 +91,8 @@ func subject(errs *valid.Errors, namespace string, pods corbel.Selector, targets
 	return nil, refs
 }
 
-// Service returns the reference by which a policy attaches to a Service, for its waypoint to enforce.
-func Service(name string) gateway.Target {
+// ServiceTarget returns the reference by which a policy attaches to a Service, for its waypoint to enforce.
+func ServiceTarget(name string) gateway.Target {
 	return gateway.Target{Kind: gateway.KindService, Name: name}
 }
 

@@ -16,7 +16,8 @@ import (
 // A PeerAuthentication says whether pods take callers that have no certificate of
 // the mesh. The narrowest holds: a port's, a workload's, a namespace's, the mesh's.
 type PeerAuthentication struct {
-	// Name and Namespace are required. For all pods in Istio's own namespace, it covers the mesh.
+	// Name and Namespace are required. For all pods in Istio's own namespace, it covers the mesh,
+	// as [Config.MutualTLS] does.
 	Name      string
 	Namespace string
 	// Pods is required.
@@ -67,13 +68,17 @@ func (p PeerAuthentication) Object() (*securityv1.PeerAuthentication, error) {
 	return checked(&errs, object)
 }
 
+func (p PeerAuthentication) ref() corbel.Ref {
+	return corbel.Ref{Group: securityGroup, Kind: "PeerAuthentication", Namespace: p.Namespace, Name: p.Name}
+}
+
 // Declare waits for the mesh.
 func (PeerAuthentication) Declare(d *corbel.Declaration) { d.Want(istiod) }
 
 // Render adds the policy. A strict one is applied after all else, and removed before it.
 func (p PeerAuthentication) Render(s *corbel.Scope) error {
 	if cmp.Or(p.Mode, Strict) == Strict || slices.Contains(slices.Collect(maps.Values(p.Ports)), Strict) {
-		s.Restrict(corbel.Ref{Group: securityGroup, Kind: "PeerAuthentication", Namespace: p.Namespace, Name: p.Name})
+		s.Restrict(p.ref())
 	}
 	return add(s, p.Object)
 }

@@ -19,7 +19,7 @@ import (
 // namespaces to it and restart their pods. Then swap the two, which moves the other
 // namespaces and upgrades the agents, and restart the rest. Then remove the old one.
 type Revision struct {
-	// Version is required. The CRDs are those of the newest.
+	// Version is such as "1.31.0". It is required. The CRDs are those of the newest.
 	Version string
 	// Name is Version with dashes if empty. "default" is a control plane that had no Revision.
 	Name string

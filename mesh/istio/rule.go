@@ -34,7 +34,7 @@ type Rule struct {
 type Condition struct {
 	// Key is required.
 	Key string
-	// Values are alternatives, and Except those that it must not have. One is required.
+	// Values are alternatives, and Except those that it must not have. At least one is required.
 	Values, Except []string
 }
 

@@ -8,7 +8,7 @@ import (
 // Sidecars is Istio with a proxy in each pod. A pod gets or loses its proxy, or
 // one of another version, only when it is made again.
 type Sidecars struct {
-	// Version is the version of Istio's charts. It is required.
+	// Version is the version of Istio's charts, such as "1.31.0". It is required.
 	Version string
 	// Namespace is where Istio runs. Empty means "istio-system".
 	Namespace string

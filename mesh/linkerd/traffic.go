@@ -31,7 +31,7 @@ type Traffic struct {
 
 // A Retry sends a failed request again, if its body is under 64 KiB. Use it only where that is safe.
 type Retry struct {
-	// HTTP and GRPC are the answers that count as failure. One is required.
+	// HTTP and GRPC are the answers that count as failure. At least one is required.
 	HTTP []Status
 	GRPC []Code
 	// Attempts counts those after the first. Zero means one.

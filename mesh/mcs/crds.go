@@ -19,7 +19,7 @@ const linked = "0.5.2"
 // CRDs is the CRDs of ServiceExport and ServiceImport. [CoreDNS] brings
 // them if nothing else does, so list this only to choose the version or source.
 type CRDs struct {
-	// Version is that of mcs-api. It is required.
+	// Version is that of mcs-api, such as "0.5.2". It is required.
 	Version string
 	// Source is where the CRDs are. Nil means those of 0.5.2, which need no download.
 	Source corbel.Source

@@ -11,7 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel/need"
 )
 
-// Driver is the name of the driver that [Install] installs.
+// Driver is "ebs.csi.aws.com", the name of the driver that [Install] installs.
 const Driver = volume.EBS
 
 // Install is the EBS CSI driver, which Auto Mode does not need. No prune removes it.

@@ -9,7 +9,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/volume"
 )
 
-// AutoModeDriver is the name of the driver that EKS Auto Mode has built in.
+// AutoModeDriver is "ebs.csi.eks.amazonaws.com", the name of the driver that EKS Auto Mode has built in.
 const AutoModeDriver = volume.AutoEBS
 
 // A Mode is one of the two drivers. Each serves only its own nodes, and a

@@ -69,25 +69,13 @@ func (c Class) class() (storage.Class, error) {
 }
 
 // Object returns the StorageClass.
-func (c Class) Object() (*storagev1.StorageClass, error) {
-	class, err := c.class()
-	if err != nil {
-		return nil, err
-	}
-	return class.Object()
-}
+func (c Class) Object() (*storagev1.StorageClass, error) { return driver.Object(c.class) }
 
 // Declare asks for the driver.
 func (Class) Declare(d *corbel.Declaration) { storage.Class{Driver: Driver}.Declare(d) }
 
 // Render adds the StorageClass.
-func (c Class) Render(s *corbel.Scope) error {
-	class, err := c.class()
-	if err != nil {
-		return err
-	}
-	return class.Render(s)
-}
+func (c Class) Render(s *corbel.Scope) error { return driver.Render(s, c.class) }
 
 // A colon would end the path in a volume's handle.
 func checkPath(errs *valid.Errors, folder string) {

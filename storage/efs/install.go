@@ -10,7 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/volume"
 )
 
-// Driver is the name of the driver that [Install] installs.
+// Driver is "efs.csi.aws.com", the name of the driver that [Install] installs.
 const Driver = volume.EFS
 
 // Install is the EFS CSI driver. No prune removes it.
@@ -51,10 +51,4 @@ func (i Install) Release() (corbel.Release, error) {
 func (Install) Declare(d *corbel.Declaration) { driver.Declare(d, Driver) }
 
 // Render adds the release.
-func (i Install) Render(s *corbel.Scope) error {
-	release, err := i.Release()
-	if err != nil {
-		return err
-	}
-	return driver.Add(s, release, driver.FitAWS(s, release))
-}
+func (i Install) Render(s *corbel.Scope) error { return driver.AddAWS(s, i.Release) }

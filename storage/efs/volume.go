@@ -45,11 +45,7 @@ func (v Volume) static() (storage.Static, error) {
 
 // Objects returns the PersistentVolume and its claim.
 func (v Volume) Objects() (*corev1.PersistentVolume, *corev1.PersistentVolumeClaim, error) {
-	static, err := v.static()
-	if err != nil {
-		return nil, nil, err
-	}
-	return static.Objects()
+	return driver.Objects(v.static)
 }
 
 // Declare asks for the driver.
@@ -58,10 +54,4 @@ func (v Volume) Declare(d *corbel.Declaration) {
 }
 
 // Render adds the PersistentVolume and its claim.
-func (v Volume) Render(s *corbel.Scope) error {
-	static, err := v.static()
-	if err != nil {
-		return err
-	}
-	return static.Render(s)
-}
+func (v Volume) Render(s *corbel.Scope) error { return driver.Render(s, v.static) }

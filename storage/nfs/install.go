@@ -11,7 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel/need"
 )
 
-// Driver is the name of the driver that [Install] installs.
+// Driver is "nfs.csi.k8s.io", the name of the driver that [Install] installs.
 const Driver = volume.NFS
 
 // Install is the NFS CSI driver. No prune removes it.

@@ -12,7 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/volume"
 )
 
-// Driver is the name of the driver that [Install] installs.
+// Driver is "s3.csi.aws.com", the name of the driver that [Install] installs.
 const Driver = volume.S3
 
 // Install is Mountpoint's CSI driver. No prune removes it.
