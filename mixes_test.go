@@ -100,17 +100,32 @@ func canWork(network, meshed, entry string) bool {
 	return network != "Cilium on Talos" || !strings.HasSuffix(meshed, "by init") // Talos refuses the init container.
 }
 
-func TestEveryValidMixPassesTheChecker(t *testing.T) {
-	policies := map[string][]corbel.Block{
-		"open":     nil,
-		"isolated": {cni.Isolation{Namespace: "shop"}},
-		"flows":    {mesh.Flows{Namespaces: []string{"shop"}, Flows: []mesh.Flow{mesh.App("shop", "web").Serves(8080)}}},
+// mixedPolicies close the shop to all but the proxies of one kind of gateway.
+func mixedPolicies(entry string) map[string][]corbel.Block {
+	web := mesh.App("shop", "web")
+	isolated, flow := []corbel.Block{cni.Isolation{Namespace: "shop"}}, web.Serves(8080)
+	if namespace := map[string]string{"Envoy": "envoy-gateway-system", "Traefik": "traefik", "Istio's": "edge"}[entry]; namespace != "" {
+		isolated = append(isolated, cni.NetworkPolicy{
+			Name: "from-gateway", Namespace: "shop", Pods: corbel.Label("app", "web"),
+			Ingress: []cni.Rule{{Peers: []cni.Peer{cni.Namespace(namespace)}, Ports: []cni.Port{cni.TCP(8080)}}},
+		})
 	}
+	if entry == "Istio's" {
+		flow = istio.GatewayPods(gateway.Gateway{Name: "public", Namespace: "edge"}).Calls(web, 8080)
+	}
+	return map[string][]corbel.Block{
+		"open":     nil,
+		"isolated": isolated,
+		"flows":    {mesh.Flows{Namespaces: []string{"shop"}, Flows: []mesh.Flow{flow}}},
+	}
+}
+
+func TestEveryValidMixPassesTheChecker(t *testing.T) {
 	mixes := 0
 	for network, cluster := range mixedCNIs() {
 		for meshed, meshBlocks := range mixedMeshes(t) {
 			for entry, gatewayBlocks := range mixedGateways() {
-				for policy, policyBlocks := range policies {
+				for policy, policyBlocks := range mixedPolicies(entry) {
 					if !canWork(network, meshed, entry) {
 						continue
 					}

@@ -20,7 +20,7 @@ func (s *session) explainReach() *cobra.Command {
 	var call explain.Call
 	var flags explainFlags
 	var namespaces []string
-	output := choiceOf("text", "json", "mermaid")
+	output, expect := choiceOf("text", "json", "mermaid"), &choice{allowed: []string{string(explain.Allow), string(explain.Deny)}}
 	command := &cobra.Command{
 		Use:   s.use("reach [NS/WORKLOAD NS/WORKLOAD:PORT]", "(-f PATH | --live)"),
 		Short: "Say whether one workload can call another, layer by layer; or with neither, who can call whom",
@@ -30,6 +30,9 @@ The port is the pods' own, and may end in /udp or /sctp. The caller may be "outs
 		RunE: func(command *cobra.Command, args []string) error {
 			if err := parseCall(&call, args, output.value, namespaces); err != nil {
 				return err
+			}
+			if expect.value != "" && len(args) == 0 {
+				return errors.New("--expect is for one call; name a caller and a callee")
 			}
 			bundle, err := s.loadToExplain(command.Context(), &flags)
 			if err != nil {
@@ -44,18 +47,31 @@ The port is the pods' own, and may end in /udp or /sctp. The caller may be "outs
 			case err != nil:
 				return err
 			case output.value == "json":
-				return s.out.json(verdict)
+				err = s.out.json(verdict)
+			default:
+				s.out.verdict(verdict)
 			}
-			s.out.verdict(verdict)
-			return nil
+			return cmp.Or(err, unexpected(verdict, explain.Decision(expect.value)))
 		},
 	}
 	flags.register(command.Flags())
 	command.Flags().StringVarP(&call.Method, "request", "X", "", "the request's `METHOD`, for rules on HTTP")
 	command.Flags().StringVar(&call.Path, "path", "", "the request's `PATH`, for rules on HTTP")
 	command.Flags().StringArrayVarP(&namespaces, "namespace", "n", nil, "limit who can call whom to a `NAMESPACE`; repeatable")
+	command.Flags().Var(expect, "expect", "make the exit status 1 if the verdict is another, or unknown")
 	command.Flags().VarP(output, "output", "o", "the form of the answer")
 	return command
+}
+
+func unexpected(verdict explain.Verdict, want explain.Decision) error {
+	got := explain.Unknown
+	if verdict.Allowed != nil {
+		got = map[bool]explain.Decision{true: explain.Allow, false: explain.Deny}[*verdict.Allowed]
+	}
+	if want == "" || got == want {
+		return nil
+	}
+	return failed{fmt.Errorf("the verdict is %s, and --expect says %s", got, want)}
 }
 
 func parseCall(call *explain.Call, args []string, form string, namespaces []string) error {

@@ -27,12 +27,15 @@ func TestExplainReach(t *testing.T) {
 	assert.Contains(t, verdict.Steps, struct{ Layer, Policy, Verdict string }{"NetworkPolicy", "shop/default-deny", "deny"})
 
 	for line, want := range map[string]outcome{
-		"outside shop/db:53/udp":           {stdout: "outside to shop/db on UDP 53"},
-		"shop/web example.com:443":         {stdout: "Allowed"},
-		"shop/web shop/db":                 {status: 2, stderr: "has no port"},
-		"shop/web":                         {status: 2, stderr: "name a caller and a callee"},
-		"shop/web shop/db:5432 -o mermaid": {status: 2, stderr: "leave out the caller"},
-		"-n other":                         {status: 2, stderr: "no workload is there"},
+		"outside shop/db:53/udp":               {stdout: "outside to shop/db on UDP 53"},
+		"shop/web example.com:443":             {stdout: "Allowed"},
+		"shop/web shop/db:5432 --expect deny":  {stdout: "Denied"},
+		"shop/web shop/db:5432 --expect allow": {status: 1, stdout: "Denied", stderr: "the verdict is deny"},
+		"--expect deny":                        {status: 2, stderr: "--expect is for one call"},
+		"shop/web shop/db":                     {status: 2, stderr: "has no port"},
+		"shop/web":                             {status: 2, stderr: "name a caller and a callee"},
+		"shop/web shop/db:5432 -o mermaid":     {status: 2, stderr: "leave out the caller"},
+		"-n other":                             {status: 2, stderr: "no workload is there"},
 	} {
 		got := reach(line)
 		assert.Equal(t, want.status, got.status, line)

@@ -155,26 +155,35 @@ func (n *Network) find(name corbel.Workload) (*workload.Workload, error) {
 	if w := workloads[name]; w != nil || name == (corbel.Workload{}) {
 		return w, nil
 	}
-	var names []string
-	for other := range workloads {
-		names = append(names, other.String())
-	}
-	slices.Sort(names)
-	if like, found := nearest.Word(name.String(), names); found {
+	if like, found := workloads.meant(name); found {
 		return nil, fmt.Errorf("the input has no workload %s; did you mean %s?", name, like)
 	}
 	return nil, fmt.Errorf("the input has no workload %s; name a Deployment, StatefulSet, DaemonSet, Job or Pod that it holds", name)
 }
 
+// meant guesses at a name: one that a controller has lengthened, as of a Gateway's proxies, or else a slip.
+func (all byName) meant(name corbel.Workload) (string, bool) {
+	var names, neighbours []string
+	for other := range all {
+		if names = append(names, other.String()); other.Namespace == name.Namespace {
+			neighbours = append(neighbours, other.Name)
+		}
+	}
+	slices.Sort(names)
+	slices.Sort(neighbours)
+	if longer, found := nearest.Longer(name.Name, neighbours); found {
+		return corbel.Workload{Namespace: name.Namespace, Name: longer}.String(), true
+	}
+	return nearest.Word(name.String(), names)
+}
+
 // portNotes catches the commonest slip, which is to give the Service's port.
 func (n *Network) portNotes(to *workload.Workload, call Call) []string {
-	if to == nil || slices.Contains(n.portsOf(to), Port{call.Port, cmp.Or(call.Protocol, corev1.ProtocolTCP)}) {
+	if to == nil {
 		return nil
 	}
-	for _, s := range service.Of(n.in).ByBackend[to] {
-		if port, has := s.Port(call.Port, cmp.Or(call.Protocol, corev1.ProtocolTCP)); has {
-			return []string{fmt.Sprintf("%d is a port of %s, which leads to the pods' port %d", call.Port, s.Object.Ref(), service.Target(port, to))}
-		}
+	if front, target := service.Of(n.in).Behind(to, call.Port, cmp.Or(call.Protocol, corev1.ProtocolTCP)); front != nil {
+		return []string{fmt.Sprintf("%d is a port of %s, which leads to the pods' port %d", call.Port, front.Object.Ref(), target)}
 	}
 	return nil
 }

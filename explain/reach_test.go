@@ -135,12 +135,13 @@ func TestReachThroughEachLayer(t *testing.T) {
 func TestMistakenCalls(t *testing.T) {
 	network := explain.NewNetwork(ruletest.Read(t, twoApps(unmeshed, unmeshed)...), explain.Options{})
 	for want, call := range map[string]explain.Call{
-		"did you mean back/api?": {From: web, To: corbel.Workload{Namespace: "back", Name: "apy"}, Port: 80},
-		"and not both":           {From: web, To: api, Host: "example.com", Port: 80},
-		"both ends are outside":  {Host: "example.com", Port: 80},
-		"0 is no port":           {From: web, To: api},
-		"is no protocol":         {From: web, To: api, Port: 80, Protocol: "ICMP"},
-		"is no path":             {From: web, To: api, Port: 80, Path: "cart"},
+		"did you mean back/api?":  {From: web, To: corbel.Workload{Namespace: "back", Name: "apy"}, Port: 80},
+		"did you mean front/web?": {From: corbel.Workload{Namespace: "front", Name: "wbe"}, To: api, Port: 80},
+		"and not both":            {From: web, To: api, Host: "example.com", Port: 80},
+		"both ends are outside":   {Host: "example.com", Port: 80},
+		"0 is no port":            {From: web, To: api},
+		"is no protocol":          {From: web, To: api, Port: 80, Protocol: "ICMP"},
+		"is no path":              {From: web, To: api, Port: 80, Path: "cart"},
 	} {
 		_, err := network.Reach(call)
 		require.ErrorContains(t, err, want)

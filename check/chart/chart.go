@@ -55,6 +55,9 @@ Helm accepts any key, so a mistyped one changes nothing and says nothing. For a 
 					finding.Message += fmt.Sprintf("; did you mean %q?", meant)
 					finding.Fix = "write it as " + asYAML(meant)
 				}
+				if last := steps[len(steps)-1]; strings.Contains(last, ".") && meant != "" {
+					finding.Message = fmt.Sprintf("chart %s has no value %q, as keys are not split at dots", install.Chart, last)
+				}
 				p.Report(finding)
 			})
 		}

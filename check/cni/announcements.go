@@ -72,7 +72,7 @@ var bgpDangling = rule.Rule{
 	Severity: rule.Error,
 	Doc: `BGP is set up, and no routes come of it.
 
-For Cilium, a peer names a configuration that does not exist, or that selects no advertisement. For Calico, the mesh of nodes is off and there is no BGPPeer.`,
+For Cilium, a peer names a configuration that does not exist, or that selects no advertisement, or an advertisement selects no pod pool, which is an error only with --complete. For Calico, the mesh of nodes is off and there is no BGPPeer.`,
 	Run: func(p *rule.Pass) {
 		checked := map[string]bool{}
 		for _, config := range p.Objects(cilium.BGPClusterConfig) {
@@ -93,6 +93,7 @@ For Cilium, a peer names a configuration that does not exist, or that selects no
 				}
 			}
 		}
+		ofCilium(reportNoPodPool)(p)
 		reportNoCalicoPeers(p)
 	},
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/model/cilium"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/network"
+	"github.com/corbel-sdk/corbel/internal/model/node"
 )
 
 var poolOutsidePodRange = rule.Rule{
@@ -104,6 +105,7 @@ The scheduler fills the node, and the last pods stay in ContainerCreating. The l
 		limits := blockLimits(p)
 		reported := map[string]bool{}
 		for _, m := range cluster.Of(p.Input).Machines {
+			m.MaxPods, m.MaxPodsAt = node.MaxPods(p.Input, m)
 			for _, l := range slices.Concat(limits, nodeRangeLimits(p.Input, m), instanceLimits(p.Input, m)) {
 				if once := fmt.Sprint(l.source, m.MaxPods); m.MaxPods > l.pods && !reported[once] {
 					reported[once] = true
@@ -130,7 +132,10 @@ func blockLimit(addresses, length int, at rule.Location) podLimit {
 
 func blockLimits(p *rule.Pass) (limits []podLimit) {
 	const kubeletDefault = 110
-	stated := slices.ContainsFunc(cluster.Of(p.Input).Machines, func(m cluster.Machines) bool { return m.MaxPods > 0 })
+	stated := slices.ContainsFunc(cluster.Of(p.Input).Machines, func(m cluster.Machines) bool {
+		pods, _ := node.MaxPods(p.Input, m)
+		return pods > 0
+	})
 	for _, pool := range network.Pools(p.Input) {
 		if pool.Of != network.Cilium || pool.Name != "" || pool.Block == 0 {
 			continue
@@ -157,9 +162,9 @@ func nodeRangeLimits(in *rule.Input, m cluster.Machines) (limits []podLimit) {
 
 func instanceLimits(in *rule.Input, m cluster.Machines) (limits []podLimit) {
 	for _, v := range awsvpc.Of(in) {
-		prefixes, custom := v.Switch(awsvpc.Prefixes), v.Switch(awsvpc.CustomNetworking)
+		prefixes, custom := v.OptIn(awsvpc.Prefixes), v.OptIn(awsvpc.CustomNetworking)
 		// A pod with its own security groups takes none of these addresses.
-		if !prefixes.Known || !custom.Known || !v.Switch(awsvpc.PodENI).Off() {
+		if !prefixes.Known || !custom.Known || !v.OptIn(awsvpc.PodENI).Off() {
 			continue
 		}
 		for _, instance := range instancesOf(m) {

@@ -2,6 +2,7 @@ package cni_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/corbel-sdk/corbel"
@@ -119,6 +120,39 @@ func TestLoadBalancerEdges(t *testing.T) {
 		c{Name: "Cilium's class beside MetalLB", Input: all(pool(edge), service("a", "loadBalancerClass: io.cilium/l2-announcer"), ruletest.Helm("metallb", "0.15.0", "")), Want: all("no pool")},
 		c{Name: "no pools in files", Input: all(cilium(""), three[0])},
 		c{Name: "no pools in the cluster", Input: all(cilium(""), three[0]), Complete: true, Want: all("no pool selects")},
+	)
+
+	gateway := func(spec string) []string {
+		const api = "gateway.networking.k8s.io/v1"
+		return all(cilium("gatewayAPI: {enabled: true}"), object(api, "GatewayClass", "cilium", "controllerName: io.cilium/gateway-controller"),
+			inShop(api, "Gateway", "public", "gatewayClassName: cilium, listeners: [{name: http, port: 80, protocol: HTTP}], "+spec))
+	}
+	run(t, all("lb-no-address"),
+		c{Name: "a Gateway", Input: append(gateway(""), pool(""))},
+		c{Name: "a Gateway in another namespace", Input: append(gateway(""), pool(edge)), Want: all("no pool selects the Service of Gateway shop/public")},
+		c{Name: "a Gateway's labels are unknown", Input: append(gateway(""), pool("serviceSelector: {matchLabels: {exposed: lan}}"))},
+		c{Name: "a Gateway's address", Input: append(gateway("addresses: [{value: 192.0.2.9}]"), pool("")), Want: all("Gateway shop/public asks for 192.0.2.9")},
+	)
+
+	podRoutes := ofCilium("CiliumBGPAdvertisement", "a", "advertisements: [{advertisementType: CiliumPodIPPool, selector: {matchLabels: {io.cilium.podippool.name: red}}}]")
+	podPool := func(name string) []string {
+		return all(cilium("ipam: {mode: multi-pool}"), podRoutes, ofCilium("CiliumPodIPPool", name, "ipv4: {maskSize: 24, cidrs: [10.1.0.0/16]}"))
+	}
+	peer := func(addresses ...string) string {
+		return ofCilium("CiliumBGPClusterConfig", "a", "bgpInstances: [{peers: [{peerAddress: '"+strings.Join(addresses, "'}, {peerAddress: '")+"'}]}]")
+	}
+	run(t, all("bgp-dangling"),
+		c{Name: "an advertised pod pool", Input: podPool("red")},
+		c{Name: "another pod pool", Input: podPool("blue"), Want: all("^warning .*selects no pod pool; select one of blue")},
+	)
+	run(t, all("bgp-duplicate-peer", "lb-pool-overlap"),
+		c{Name: "one link-local address on two interfaces", Input: all(peer("fe80::1", "fe80::1"))},
+		c{Name: "a pool over a peer", Input: all(pool(""), peer("192.0.2.1")), Want: all("the BGP peer at 192.0.2.1")},
+		c{Name: "a pool over the API server", Input: all(pool("")), Facts: on(corbel.Network{APIServer: "192.0.2.1:6443"}), Want: all("the API server at 192.0.2.1")},
+		c{
+			Name: "a Service in front of the API server", Facts: on(corbel.Network{APIServer: "192.0.2.1:6443"}),
+			Input: all(pool(""), service("api", "loadBalancerIP: 192.0.2.1")),
+		},
 	)
 
 	announce := func(spec string) string {

@@ -20,7 +20,7 @@ func Rules() []rule.Rule {
 		nativeRoutingCIDR, routingConflict, nativeNoRoutes, dsrTunnel, chainingSettings,
 		needsKPR, featureDisabled, egressGatewayPrereqs, needsHostRouting, ipsecPrereqs,
 		multiPoolMasquerade, podPoolUnresolved, podPoolUnused,
-		lbNoAddress, lbNotAnnounced, l2LocalTraffic, l2ClientQPS, bgpDangling, clusterMeshIdentity,
+		lbNoAddress, lbNotAnnounced, l2LocalTraffic, l2ClientQPS, bgpDangling, bgpDuplicatePeer, clusterMeshIdentity,
 
 		calicoNeedsBGP, calicoPoolInvalid, calicoTierFallthrough, calicoOnVPCCNI,
 		vpcEnvInvalid, vpcENIConfig, vpcPrefixNotNitro, vpcPodSG,

@@ -53,10 +53,15 @@ func (p lbPool) mayHold(address netip.Addr) bool {
 	return p.blocks == nil || slices.ContainsFunc(p.blocks, func(b cilium.LBBlock) bool { return b.Contains(address) })
 }
 
+const (
+	addOrWiden = "add a CiliumLoadBalancerIPPool for it, or widen one's serviceSelector"
+	askWithin  = "ask for an address of a pool that selects it"
+)
+
 var lbNoAddress = rule.Rule{
 	ID:       "cni/lb-no-address",
 	Severity: rule.Error,
-	Doc: `A Service of type LoadBalancer gets no address from Cilium's pools.
+	Doc: `A Service of type LoadBalancer, or a Gateway's, gets no address from Cilium's pools.
 
 No pool selects it, none has the address that it asks for, or they run out. A Service with no class is passed over where something else may serve it, and so is an input with no pools, unless it is --complete.`,
 	Run: func(p *rule.Pass) {
@@ -67,6 +72,9 @@ No pool selects it, none has the address that it asks for, or they run out. A Se
 		others := network.OtherBalancers(p.Input) || network.OnCloud(p.Input) || cluster.Of(p.Input).Distribution == corbel.K3s ||
 			slices.ContainsFunc(installs, func(c cilium.Install) bool { return !c.OptIn("defaultLBServiceIPAM").Or("lbipam").Is("lbipam") })
 		pools := lbPoolsOf(p.Input)
+		if !others {
+			reportGateways(p, pools)
+		}
 		selectors := make([]match.Expr, len(pools))
 		for i, pool := range pools {
 			selectors[i] = pool.selector
@@ -87,11 +95,11 @@ No pool selects it, none has the address that it asks for, or they run out. A Se
 			if cmp.Or(s.Value.Annotations["lbipam.cilium.io/sharing-key"], s.Value.Annotations["io.cilium/lb-ipam-sharing-key"]) == "" {
 				takers[names]++
 			}
-			switch outside, isOutside := requestedOutside(s, own); {
+			switch outside, isOutside := outsideOf(requestedBy(s), own); {
 			case len(own) == 0:
-				finding.Message, finding.Fix = fmt.Sprintf("no pool selects %s", s.Object.Ref()), "add a CiliumLoadBalancerIPPool for it, or widen one's serviceSelector"
+				finding.Message, finding.Fix = fmt.Sprintf("no pool selects %s", s.Object.Ref()), addOrWiden
 			case isOutside:
-				finding.Message, finding.Fix = fmt.Sprintf("%s asks for %s, which is in none of its pools", s.Object.Ref(), outside), "ask for an address of a pool that selects it"
+				finding.Message, finding.Fix = fmt.Sprintf("%s asks for %s, which is in none of its pools", s.Object.Ref(), outside), askWithin
 			case takers[names] > size:
 				finding.Message, finding.Fix = fmt.Sprintf("%s is one too many for the %d addresses of %s", s.Object.Ref(), size, names[2:]), "add addresses to the pool"
 			default:
@@ -105,8 +113,14 @@ No pool selects it, none has the address that it asks for, or they run out. A Se
 	},
 }
 
-func requestedOutside(s cilium.Service, pools []lbPool) (netip.Addr, bool) {
-	requested := cmp.Or(s.Value.Annotations["lbipam.cilium.io/ips"], s.Value.Annotations["io.cilium/lb-ipam-ips"], s.Value.Spec.LoadBalancerIP)
+var addressAnnotations = [2]string{"lbipam.cilium.io/ips", "io.cilium/lb-ipam-ips"}
+
+// requestedBy returns the addresses that a Service asks for, with commas between them.
+func requestedBy(s cilium.Service) string {
+	return cmp.Or(s.Value.Annotations[addressAnnotations[0]], s.Value.Annotations[addressAnnotations[1]], s.Value.Spec.LoadBalancerIP)
+}
+
+func outsideOf(requested string, pools []lbPool) (netip.Addr, bool) {
 	for text := range strings.SplitSeq(requested, ",") {
 		address, err := netip.ParseAddr(strings.TrimSpace(text))
 		if err == nil && !slices.ContainsFunc(pools, func(p lbPool) bool { return p.mayHold(address) }) {

@@ -90,6 +90,10 @@ func TestCapacityEdges(t *testing.T) {
 		c{Name: "exactly enough", Input: all(vpc("")), Facts: sized(29, "m5.large")},
 		c{Name: "custom networking", Input: all(vpc(`env: {AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: "true"}`)), Facts: sized(29, "m5.large"), Want: all("room for 20")},
 		c{Name: "prefixes on Xen", Input: all(vpc(`env: {ENABLE_PREFIX_DELEGATION: "true"}`)), Facts: sized(110, "m5.large", "m4.large"), Want: all("m4.large has room for 20")},
+		c{
+			Name: "the kubelet's own limit", Input: all(vpc(""), "{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, maxPods: 110}"),
+			Facts: sized(0, "m5.large"), Want: all("admits 110 pods.*room for 29"),
+		},
 		c{Name: "an unknown type", Input: all(vpc("")), Facts: sized(110, "z99.large")},
 	)
 }

@@ -2,7 +2,9 @@ package cni
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
+	"strings"
 
 	"go4.org/netipx"
 
@@ -138,7 +140,7 @@ func eachOverlap(runs []netipx.IPRange, visit func(earlier, later int)) {
 var lbPoolOverlap = rule.Rule{
 	ID:       "cni/lb-pool-overlap",
 	Severity: rule.Error,
-	Doc: `A load balancers' range overlaps a pod pool, the Service range, a node's address or another such range.
+	Doc: `A load balancers' range overlaps a pod pool, the Service range, the address of a node, a BGP peer or the API server, or another such range.
 
 It may lie in the nodes' subnet. Inside Cilium's default pod pool it is a warning, as a small cluster may never reach it.`,
 	Run: func(p *rule.Pass) {
@@ -179,6 +181,16 @@ func takenBy(in *rule.Input, run netipx.IPRange) (other cluster.Range, name stri
 	facts := cluster.Of(in)
 	if i := slices.IndexFunc(facts.Nodes, func(r cluster.Range) bool { return r.IsSingleIP() && overlaps(r) }); i >= 0 {
 		return facts.Nodes[i], "the node at " + facts.Nodes[i].String(), true
+	}
+	for _, peers := range bgpPeers(in) {
+		if i := slices.IndexFunc(peers, overlaps); i >= 0 {
+			return peers[i], "the BGP peer at " + peers[i].String(), true
+		}
+	}
+	// A Service that asks for the API server's address is how that address is served.
+	if server, err := netip.ParseAddrPort(in.Facts().Network.APIServer); err == nil && run.Contains(server.Addr()) &&
+		!slices.ContainsFunc(cilium.Services(in), func(s cilium.Service) bool { return strings.Contains(requestedBy(s), server.Addr().String()) }) {
+		return single(server.Addr(), rule.Location{Kind: "Cluster", Name: in.Facts().Name, Field: "Network.APIServer"}), "the API server at " + server.Addr().String(), true
 	}
 	if i := slices.IndexFunc(facts.Services, overlaps); i >= 0 {
 		return facts.Services[i], "the Service range " + facts.Services[i].String(), true

@@ -6,7 +6,10 @@ import (
 )
 
 func tenantRules() []rule.Rule {
-	return []rule.Rule{vclusterLicence, vclusterHAStore, vclusterRoutePatches, vclusterHostRestricted, vclusterAPIEgress, vclusterUnisolated, tenantPoolOverlap}
+	return []rule.Rule{
+		vclusterLicence, vclusterHAStore, vclusterRoutePatches, vclusterHostRestricted, vclusterAPIEgress, vclusterUnisolated, vclusterSharedNamespace,
+		tenantPoolOverlap, namespaceTypo,
+	}
 }
 
 func eachTenant(judge func(*rule.Pass, vcluster.Tenant)) func(*rule.Pass) {

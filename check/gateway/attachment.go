@@ -12,6 +12,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/hostname"
 	model "github.com/corbel-sdk/corbel/internal/model/gateway"
+	"github.com/corbel-sdk/corbel/internal/nearest"
 )
 
 const detached = "the route gets no traffic from this parent"
@@ -21,7 +22,7 @@ var noMatchingParent = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A route names a listener or a port that its parent lacks, or a parent that is not there.
 
-A parent that the input lacks is reported only with --complete, or if one of that name is in another namespace.`,
+A parent that the input lacks is reported only with --complete, or if one of that name is in another namespace, or its name or namespace is a slip away from another's.`,
 	Run: func(p *rule.Pass) {
 		byName := map[string]*model.Gateway{}
 		for _, g := range model.Of(p.Input).Gateways {
@@ -35,10 +36,17 @@ A parent that the input lacks is reported only with --complete, or if one of tha
 				finding.Message, finding.Why = fmt.Sprintf("%s has no listener of this name and port", a.To), with(detached, a.Refused)
 				finding.Fix = "use one of " + list(a.Listeners, func(l *model.Listener) string { return fmt.Sprintf("%s (port %d)", l.Name, l.Port) })
 				finding.Related = related(rule.At(a.Owner.Object, "spec.listeners"), "its listeners are here")
-			case !unseen || model.MayBeMade(p.Input, a.To.Namespace) && twin == nil:
+			case !unseen:
 				return
-			case twin != nil && (a.Namespace == nil || p.Complete()):
-				finding.Message, finding.Why, finding.Severity = fmt.Sprintf("%s is not in the input", a.To), detached, ifAbsent(p, route.Object)
+			case twin == nil && slipOf(p.Input, a.To) != "":
+				finding.Message, finding.Why, finding.Fix = fmt.Sprintf("%s is not in the input", a.To), detached, didYouMean(slipOf(p.Input, a.To))
+				if !p.Complete() || model.MayBeMade(p.Input, a.To.Namespace) {
+					finding.Severity = rule.Warning
+				}
+			case twin == nil && model.MayBeMade(p.Input, a.To.Namespace):
+				return
+			case twin != nil && (a.Namespace == nil || p.Complete() || isSlip(a.To.Namespace, twin.GetNamespace())):
+				finding.Message, finding.Why, finding.Severity = fmt.Sprintf("%s is not in the input", a.To), detached, ifMistyped(p)
 				finding.Fix, finding.Related = "set namespace: "+twin.GetNamespace(), related(rule.At(twin.Object, ""), "this one has the name")
 			case p.Complete():
 				finding.Message, finding.Why, finding.Fix = fmt.Sprintf("%s is not in the input", a.To), detached, "add it, or correct the name"
@@ -48,6 +56,11 @@ A parent that the input lacks is reported only with --complete, or if one of tha
 			p.Report(finding)
 		})
 	},
+}
+
+func isSlip(written, meant string) bool {
+	_, slip := nearest.Slip(written, []string{meant})
+	return slip
 }
 
 var routeNotAllowed = rule.Rule{

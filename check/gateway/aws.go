@@ -100,7 +100,7 @@ var lbcTargetType = rule.Rule{
 
 // targetType is unknown where a route or a Gateway may have one of its own.
 func targetType(p *rule.Pass, g *model.Gateway, service corbel.Ref) chart.Value {
-	for _, config := range p.Objects(schema.GroupKind{Group: "gateway.k8s.aws", Kind: "TargetGroupConfiguration"}) {
+	for _, config := range p.Objects(targetGroupConfiguration) {
 		if config.GetNamespace() != service.Namespace || tree.As[string](config.Object, "spec", "targetReference", "name") != service.Name {
 			continue
 		}

@@ -46,6 +46,9 @@ The port is the Service's own, not its pods'. Services often live elsewhere, so 
 					finding.Related = related(rule.At(b.Service.Object, "spec.ports"), "they are here")
 				case b.Absent(p.Input) && (p.Complete() || len(service.Of(p.Input).ByNamespace[b.To.Namespace]) > 0):
 					finding.Message, finding.Fix, finding.Severity = fmt.Sprintf("%s is not in the input", b.To), "add it, or correct the name", ifAbsent(p, route.Object)
+					if meant := slipOf(p.Input, b.To); meant != "" {
+						finding.Fix, finding.Severity = didYouMean(meant), ifMistyped(p)
+					}
 				default:
 					continue
 				}

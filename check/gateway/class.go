@@ -28,16 +28,21 @@ var classMissing = rule.Rule{
 Without --complete, only a name that is close to that of another class is reported. GKE brings classes of its own.`,
 	Run: func(p *rule.Pass) {
 		topology := model.Of(p.Input)
-		unknownChart := !cluster.Observed(p.Input) && slices.ContainsFunc(p.Releases(), func(r corbel.Release) bool { return catalog.Identify(r) == "" })
+		unseen := cluster.Unseen(p.Input, "cert-manager")
 		for _, g := range topology.Gateways {
 			name := string(g.Spec.GatewayClassName)
 			finding := rule.Finding{At: rule.At(g.Object, "spec.gatewayClassName"), Message: fmt.Sprintf("the class %s is not in the input", name), Why: "the Gateway stays pending"}
-			switch meant, near := nearest.Word(name, tree.Keys(topology.Classes)); {
+			meant, near := nearest.Word(name, tree.Keys(topology.Classes))
+			// Files often hold a class such as "cilium-internal" beside one that a product makes unseen.
+			if !near && len(g.Origin.Blocks) > 0 && !slices.Contains([]string{"istio", "cilium", "traefik"}, name) {
+				meant, near = nearest.Longer(name, tree.Keys(topology.Classes))
+			}
+			switch {
 			case name == "" || model.IsVariable(name) || strings.HasPrefix(name, "gke-"):
 				continue
 			case g.Class == nil && near:
-				finding.Fix, finding.Severity = fmt.Sprintf("did you mean %q?", meant), ifAbsent(p, g.Object)
-			case !p.Complete() || unknownChart:
+				finding.Fix, finding.Severity = didYouMean(meant), ifMistyped(p)
+			case !p.Complete():
 				continue
 			case g.Class == nil:
 				finding.Fix = "add the GatewayClass, and its controller"
@@ -46,6 +51,10 @@ Without --complete, only a name that is close to that of another class is report
 			case g.Implementation != "" && len(g.Implementation.Installs(p.Input)) == 0 && !network.Runs(p.Input, "envoy-gateway", "istiod", "cilium", "traefik", "controller"):
 				finding.Message, finding.Fix = fmt.Sprintf("nothing installs the controller for %s", g.Implementation), "install it"
 			default:
+				continue
+			}
+			if unseen != "" && (g.Class != nil || !near) {
+				p.Lacks(unseen)
 				continue
 			}
 			p.Report(finding)

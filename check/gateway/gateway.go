@@ -4,22 +4,25 @@ package gateway
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	model "github.com/corbel-sdk/corbel/internal/model/gateway"
+	"github.com/corbel-sdk/corbel/internal/nearest"
 )
 
 // Rules returns the area's rules.
 func Rules() []rule.Rule {
 	return []rule.Rule{
 		crdVersion, experimentalField, crdTwoOwners, invalidSpec,
-		classMissing, noLoadBalancer, unsupportedFeature, externalName,
-		listenerConflict, setNotAllowed, certNotPermitted, certMissing,
-		noMatchingParent, routeNotAllowed, hostnameMismatch, backendNotPermitted, backendNotFound, noEffectiveBackend,
+		classMissing, parametersMissing, noLoadBalancer, unsupportedFeature, externalName,
+		listenerConflict, setNotAllowed, certNotPermitted, certMissing, certIssuerMissing, certHosts,
+		noMatchingParent, routeNotAllowed, hostnameMismatch, backendNotPermitted, backendNotFound, backendDenied, noEffectiveBackend,
 		shadowedRoute, routeConflict, regexPrecedence, redirectLoop, policyTargetMissing, meshRoute,
 		ciliumDisabled, ciliumNeedsKPR, ciliumNeedsProxy, ciliumClass, ciliumHostNetwork,
 		envoyFeatureOff, envoyBasicAuth, envoyOverrides, traefikPort,
-		lbcLayers, lbcCertificates, lbcTargetType, latticePrune, latticeNetwork, knativeConfig, knativeLocal,
+		lbcLayers, lbcCertificates, lbcTargetType, lbcTargetMissing, latticePrune, latticeNetwork, knativeConfig, knativeLocal,
 	}
 }
 
@@ -40,6 +43,36 @@ func ifAbsent(p *rule.Pass, from corbel.Object) rule.Severity {
 	}
 	return rule.Warning
 }
+
+// ifMistyped is the severity of something that the input lacks, while it has what was probably meant.
+func ifMistyped(p *rule.Pass) rule.Severity {
+	if p.Complete() {
+		return rule.Error
+	}
+	return rule.Warning
+}
+
+// namesIn lists the objects of a kind in a namespace.
+func namesIn(in *rule.Input, kind schema.GroupKind, namespace string) []string {
+	type names map[corbel.Ref][]string
+	return rule.Shared(in, func(in *rule.Input) names {
+		found := names{}
+		for _, object := range in.All() {
+			place := object.Ref()
+			place.Name = ""
+			found[place] = append(found[place], object.GetName())
+		}
+		return found
+	})[corbel.Ref{Group: kind.Group, Kind: kind.Kind, Namespace: namespace}]
+}
+
+// slipOf returns the name of a neighbour of the same kind that a reference misses by a slip, or "".
+func slipOf(in *rule.Input, ref corbel.Ref) string {
+	meant, _ := nearest.Slip(ref.Name, namesIn(in, ref.GroupKind(), ref.Namespace))
+	return meant
+}
+
+func didYouMean(name string) string { return fmt.Sprintf("did you mean %q?", name) }
 
 func eachRule(p *rule.Pass, visit func(route *model.Route, r *model.Rule)) {
 	for _, route := range model.Of(p.Input).Routes {

@@ -12,10 +12,10 @@ import (
 func Rules() []rule.Rule {
 	return []rule.Rule{
 		conntrackOverwritten, conntrackCapped, conntrackMemory, ipvsDeprecated,
-		invalidValue, removedSysctl, moduleMissing, notInherited, tunerWithoutHostNetwork, forwardingOff, portRangeNodePorts,
+		invalidValue, sysctlTypo, removedSysctl, moduleMissing, notInherited, tunerWithoutHostNetwork, forwardingOff, portRangeNodePorts,
 		protectKernelDefaults, rpFilterCilium, ciliumOverwrites,
 		hostNamespaceSysctl, nodeSysctlInPod, unsafeSysctlNotAllowed, podSecurity, hugePagesRequest,
-		allowListNotNamespaced, staticCPUNoReserve, reservedCPUsWithCgroup, reservedMemoryMismatch, evictionPartial, evictionSoftNoGrace,
+		allowListNotNamespaced, staticCPUNoReserve, reservedCPUsWithCgroup, reservedMemoryMismatch, evictionInvalid, evictionPartial, evictionSoftNoGrace,
 		noAllocatable, swapOn, cgroupV1, featureNeedsKernel, userDataFormat,
 	}
 }

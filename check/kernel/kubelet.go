@@ -11,6 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/node"
+	"github.com/corbel-sdk/corbel/internal/nearest"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -100,6 +101,43 @@ That is the memory of kubeReserved and systemReserved, and the hard eviction thr
 				At: c.At("reservedMemory"), Severity: ifWhole(c), Why: kubeletExits, Fix: fmt.Sprintf("make it add up to %s", inAll),
 				Message: fmt.Sprintf("reservedMemory adds up to %s, but %s is reserved", resource.NewQuantity(have, resource.BinarySI), inAll),
 			})
+		}
+	}),
+}
+
+var signals = []string{
+	"memory.available", "allocatableMemory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available", "imagefs.inodesFree",
+	"containerfs.available", "containerfs.inodesFree", "pid.available",
+}
+
+var evictionInvalid = rule.Rule{
+	ID:       "kernel/eviction-invalid",
+	Severity: rule.Error,
+	Doc: `An eviction setting names a signal that the kubelet lacks, or a threshold that is no amount.
+
+A threshold is a quantity, such as 500Mi, or a percentage.`,
+	Run: eachKubelet(func(p *rule.Pass, c node.Config) {
+		for _, field := range []string{"evictionHard", "evictionSoft", "evictionSoftGracePeriod", "evictionMinimumReclaim"} {
+			table := tree.As[tree.Map](c.Written, field)
+			for _, signal := range tree.Keys(table) {
+				amount, isText := table[signal].(string)
+				_, notAmount := resource.ParseQuantity(strings.TrimSuffix(amount, "%"))
+				finding := rule.Finding{At: c.At(tree.Join(field, signal)), Why: kubeletExits}
+				switch {
+				case node.IsTemplate(signal + amount):
+					continue
+				case !slices.Contains(signals, signal):
+					finding.Message, finding.Fix = fmt.Sprintf("%q is no eviction signal", signal), "use one of "+strings.Join(signals, ", ")
+					if meant, near := nearest.Word(signal, signals); near {
+						finding.Fix = fmt.Sprintf("did you mean %q?", meant)
+					}
+				case isText && amount != "" && notAmount != nil && field != "evictionSoftGracePeriod":
+					finding.Message, finding.Fix = fmt.Sprintf("%s cannot be %q", signal, amount), `give a quantity such as "500Mi", or a percentage`
+				default:
+					continue
+				}
+				p.Report(finding)
+			}
 		}
 	}),
 }

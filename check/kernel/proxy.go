@@ -7,13 +7,10 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
-	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/node"
 	"github.com/corbel-sdk/corbel/internal/nodemath"
-	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
-	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/version"
 )
 
@@ -23,29 +20,10 @@ type proxy struct {
 	kubernetes string
 }
 
-// proxyOf returns them if it is known to run. With none in the input they are its distribution's.
+// proxyOf returns them if it is known to run.
 func proxyOf(in *rule.Input) (proxy, bool) {
-	facts, configs := cluster.Of(in), node.Of(in).Proxies
-	switch {
-	case facts.KubeProxy == corbel.NoKubeProxy:
-		return proxy{}, false
-	case len(configs) > 0:
-		return proxy{configs[len(configs)-1], facts.Kubernetes}, true
-	}
-	conntrack, flags := tree.Map{}, tree.Map{}
-	if daemonSet, found := in.Object(corbel.Ref{Group: gvk.DaemonSet.Group, Kind: gvk.DaemonSet.Kind, Namespace: "kube-system", Name: "kube-proxy"}); found {
-		for _, c := range podspec.Containers(daemonSet.Unstructured) {
-			flags = tree.Overlay(flags, node.ProxyFlags(append(tree.Texts(c.Fields["command"]), tree.Texts(c.Fields["args"])...)))
-		}
-	}
-	if nodemath.LeavesConntrack(facts.Distribution) {
-		conntrack["maxPerCore"] = int64(0)
-	}
-	if facts.Distribution == corbel.K3s || facts.Distribution == corbel.RKE2 {
-		conntrack["tcpEstablishedTimeout"], conntrack["tcpCloseWaitTimeout"] = "0s", "0s"
-	}
-	config := node.Config{Fields: tree.Overlay(tree.Map{"conntrack": conntrack}, flags), Whole: true, At: func(string) rule.Location { return facts.KubeProxyAt }}
-	return proxy{config, facts.Kubernetes}, facts.RunsKubeProxy()
+	config, runs := node.KubeProxy(in)
+	return proxy{config, cluster.Of(in).Kubernetes}, runs
 }
 
 func (p proxy) number(field string, usual int64) int64 {

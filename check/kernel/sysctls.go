@@ -13,6 +13,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/node"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
+	"github.com/corbel-sdk/corbel/internal/nearest"
 	"github.com/corbel-sdk/corbel/internal/nodemath"
 	"github.com/corbel-sdk/corbel/internal/sysctl"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -59,6 +60,39 @@ The form, the range and the order are known for the keys of kernel.Catalog.`,
 				judge(s.Name, s.Value, s.at("value"))
 			}
 			seen[w] = append(seen[w], s.Name)
+		}
+	},
+}
+
+var sysctlTypo = rule.Rule{
+	ID:       "kernel/sysctl-typo",
+	Severity: rule.Warning,
+	Doc: `A sysctl's name is a slip away from a known one.
+
+Linux has many keys that kernel.Catalog lacks, so no other unknown name is reported.`,
+	Run: func(p *rule.Pass) {
+		var names []string
+		for _, key := range sysctl.All() {
+			names = append(names, key.Name)
+		}
+		judge := func(name string, at rule.Location) {
+			// tcp_mem is real, and a letter short of tcp_rmem.
+			if _, known := sysctl.Lookup(name); known || name == "net.ipv4.tcp_mem" || strings.Contains(name, "*") {
+				return
+			}
+			if meant, slip := nearest.Slip(name, names); slip {
+				p.Report(rule.Finding{
+					At: at, Message: fmt.Sprintf("%s is no known sysctl; did you mean %q?", name, meant), Why: "writing it fails, and the key that was meant keeps its value", Fix: "correct the name",
+				})
+			}
+		}
+		for _, setup := range node.Of(p.Input).Setups {
+			for _, written := range setup.Sysctls {
+				judge(written.Name, written.At)
+			}
+		}
+		for _, s := range onPods(p.Input) {
+			judge(sysctl.Normal(s.Name), s.at("name"))
 		}
 	},
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/cidr"
@@ -16,6 +18,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/model/netpol"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
 	"github.com/corbel-sdk/corbel/internal/model/reach"
+	"github.com/corbel-sdk/corbel/internal/model/service"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 )
 
@@ -110,7 +113,11 @@ func requestsOf(flow corbel.Flow) (requests []netpol.Request) {
 func reportDenied(p *rule.Pass, at func(layer string) bool, fix string) {
 	for _, f := range flowsOf(p.Input) {
 		if step, denied := f.result.Denial(); denied && at(step.Layer) {
-			p.Report(rule.Finding{At: f.at(step), Message: fmt.Sprintf("the flow from %s is cut: %s", f, step.Why), Why: "the calls fail at " + step.Hop, Fix: fix, Related: f.related()})
+			finding := rule.Finding{At: f.at(step), Message: fmt.Sprintf("the flow from %s is cut: %s", f, step.Why), Why: "the calls fail at " + step.Hop, Fix: fix, Related: f.related()}
+			if step.ServicePort != 0 {
+				finding.Fix = fmt.Sprintf("set the flow's ServicePort, with Flow.Via(%d), or name that port in the policy", step.ServicePort)
+			}
+			p.Report(finding)
 		}
 	}
 }
@@ -135,6 +142,28 @@ Each flow is followed through network policy of every kind and the mesh's author
 				p.Lacks("the workload " + f.absent.String())
 			case f.result.Allowed.Lacks() != "":
 				p.Lacks(f.result.Allowed.Lacks())
+			}
+		}
+	},
+}
+
+var flowServicePort = rule.Rule{
+	ID:       "mesh/flow-service-port",
+	Severity: rule.Warning,
+	Doc: `A declared flow has a Service's port, which is not the port of its pods.
+
+Policy sees a connection after the Service has been resolved. Only a waypoint goes by the Service's port.`,
+	Run: func(p *rule.Pass) {
+		for _, f := range flowsOf(p.Input) {
+			if f.call.To == nil {
+				continue
+			}
+			if front, target := service.Of(p.Input).Behind(f.call.To, f.Port, cmp.Or(f.Protocol, corev1.ProtocolTCP)); front != nil {
+				p.Report(rule.Finding{
+					At: rule.At(front.Object, "spec.ports"), Message: fmt.Sprintf("the flow from %s has the port of %s, whose pods are called on %d", f, front.Object.Ref(), target),
+					Why: "its policies open a port that nothing listens on, and the calls are denied",
+					Fix: fmt.Sprintf("give the flow port %d and, for a waypoint, the Service's with Flow.Via(%d)", target, f.Port), Related: f.related(),
+				})
 			}
 		}
 	},

@@ -18,6 +18,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/model/chart"
 	"github.com/corbel-sdk/corbel/internal/model/cilium"
+	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
 	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -143,8 +144,13 @@ func mcsReportImage(p *rule.Pass, ask rule.Location) {
 func mcsReportAccess(p *rule.Pass, ask rule.Location) {
 	const why = "CoreDNS is never ready, as it cannot list the imports"
 	_, defined := p.Object(corbel.Ref{Group: gvk.CRD.Group, Kind: gvk.CRD.Kind, Name: "serviceimports." + mcsGroup})
-	unseen := len(p.Manifests()) > 0 || slices.ContainsFunc(p.Releases(), func(r corbel.Release) bool { return catalog.Identify(r) == "" })
-	if p.Complete() && !defined && !unseen && !mcsCiliumHas(p.Input, "clustermesh.mcsapi.enabled") {
+	defined = defined || slices.ContainsFunc(p.Manifests(), func(m corbel.Manifest) bool { return m.Name == "mcs-api" })
+	unseen := cluster.Unseen(p.Input)
+	switch {
+	case !p.Complete() || defined || mcsCiliumHas(p.Input, "clustermesh.mcsapi.enabled"):
+	case unseen != "":
+		p.Lacks(unseen)
+	default:
 		p.Report(rule.Finding{At: ask, Message: "the cluster has no ServiceImport CRD", Why: why, Fix: "install it first, as the block mcs.CRDs does"})
 	}
 	var accounts []corbel.Ref
@@ -171,7 +177,7 @@ func mcsReportAccess(p *rule.Pass, ask rule.Location) {
 		At: rule.At(own, "rules"), Message: "CoreDNS has no right to list and watch ServiceImports", Why: why,
 		Fix: "add a rule for serviceimports in group " + mcsGroup, Related: []rule.Related{ask.Note("this has it read them")},
 	}
-	if !p.Complete() || unseen {
+	if !p.Complete() || unseen != "" {
 		finding.Severity = rule.Warning
 	}
 	p.Report(finding)

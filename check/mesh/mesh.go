@@ -11,10 +11,10 @@ import (
 func Rules() []rule.Rule {
 	return slices.Concat([]rule.Rule{
 		cniExclusive, socketLB, bpfMasquerade, l7OnMutualTLS, ciliumAuth, connectTimeLB, podGroupProbes,
-		netpolHBONE, netpolProbes, netpolControlPlane,
+		netpolHBONE, netpolPortsVoid, netpolProbes, netpolControlPlane,
 		initVersusPodSecurity, agentPodSecurity, agentMissing, agentPlacement, platformUnset, ztunnelNamespace,
 		twoMeshes, enrolmentConflict, revisionMissing, ambientIgnored,
-		flowCut, strictUnmeshedCaller, egressUnregistered, latticeCaptured, linkerdProbes,
+		flowCut, flowServicePort, strictUnmeshedCaller, egressUnregistered, latticeCaptured, linkerdProbes,
 		l7WithoutWaypoint, l7OnZtunnel, waypointRef, waypointIdentity, waypointBypassed,
 		cacertsShape, jwtOptional, principalFormat, denyWithoutPort,
 		subsetMissing, weights, retryTimeout, failoverNoOutlier, outlierEjectsNone,

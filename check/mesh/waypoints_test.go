@@ -16,6 +16,21 @@ func waypointWith(labels string) string {
 	return gatewayOf("istio-waypoint", "name: way, namespace: shop, labels: {"+labels+"}", hbone)
 }
 
+func TestAWaypointGoesByTheServicesPort(t *testing.T) {
+	admitting := func(port string) []string {
+		return []string{
+			"{apiVersion: corbel.dev/v1, kind: Bundle, flows: [{from: {namespace: shop, name: web}, to: {namespace: shop, name: api}, port: 8080}]}",
+			shop(inAmbient), waypointWith(""), apiService(usesWaypoint, ""), deployment("web", "", ""), deployment("api", "", ""),
+			authorization(forAPI + ", rules: [{to: [{operation: {ports: ['" + port + "']}}]}]"),
+		}
+	}
+	ruletest.Run(t, only("mesh/flow-cut"), []ruletest.Case{
+		{Name: "the Service's", Input: admitting("80")},
+		{Name: "the pods'", Input: admitting("8080"), Want: []string{`goes by the Service's port, 80.*Flow.Via\(80\)`}},
+		{Name: "neither", Input: admitting("81"), Want: []string{"no rule matches"}},
+	})
+}
+
 func TestWaypointRefEdges(t *testing.T) {
 	service, pods := apiService(usesWaypoint, ""), deployment("api", usesWaypoint, "")
 	elsewhere := func(namespaces string) []string {

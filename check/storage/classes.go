@@ -65,7 +65,7 @@ var classMissing = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A claim has no class to make its volume, and no volume suits it.
 
-It is an error with --complete. Otherwise it is a warning if the name is a slip away from a class of the input, or if the cluster is on EKS, which has no default class. Nothing is said where a chart may make the class.`,
+It is an error with --complete. Otherwise it is a warning if the name is a slip away from a class of the input, or if the cluster is on EKS, which has no default class. Where a chart or a manifest may make the class, only a plain slip is reported, as a warning.`,
 	Run: func(p *rule.Pass) {
 		m, facts := model.Of(p.Input), cluster.Of(p.Input)
 		var names []string
@@ -96,6 +96,11 @@ It is an error with --complete. Otherwise it is a warning if the name is a slip 
 				// gp2 and gp3, or ssd-1 and ssd-2, are two classes and no slip.
 				if meant, near := nearest.Word(*c.ClassName, names); near && withoutDigits(meant) != withoutDigits(*c.ClassName) {
 					finding.Message, suspicious = fmt.Sprintf("%s; did you mean %q?", finding.Message, meant), true
+				}
+				if _, slip := nearest.Slip(*c.ClassName, names); slip && model.InstalledIn(p.Input).Unseen != "" {
+					finding.Severity = rule.Warning
+					p.Report(finding)
+					continue
 				}
 			}
 			absent(p, finding, suspicious)

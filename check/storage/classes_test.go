@@ -29,17 +29,36 @@ func TestImmediateBinding(t *testing.T) {
 	})
 }
 
+func TestZoneWithoutNodes(t *testing.T) {
+	in := func(zones string) docs {
+		return docs{class(ebs, "allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: ["+zones+"]}]}]")}
+	}
+	run(t, "zone-without-nodes", cases{
+		{Name: "none has nodes", Input: in("c, d"), Facts: pool(0, "a", "b"), Want: docs{"only in c, d"}},
+		{Name: "one has", Input: in("b, c"), Facts: pool(0, "a", "b")},
+		{Name: "a pool's zones are unknown", Input: in("c"), Facts: pool(3)},
+		{Name: "a zone's ID", Input: in("use1-az1"), Facts: pool(0, "us-east-1a")},
+		{Name: "any zone", Input: docs{class(ebs, "")}, Facts: pool(0, "a")},
+	})
+}
+
 func TestClassMissing(t *testing.T) {
+	manifest := func(name string) string {
+		return "{apiVersion: corbel.dev/v1, kind: Manifest, name: " + name + ", version: 1.0.0, source: {dir: a}}"
+	}
 	eks := corbel.Facts{Distribution: corbel.EKS}
 	run(t, "class-missing", cases{
 		{Name: "no class is known", Input: docs{claim("1Gi", ofA)}, Lacks: "the rest"},
 		{Name: "the whole cluster", Input: docs{claim("1Gi", ofA)}, Complete: true, Want: docs{"^error .*StorageClass a is not"}},
 		{Name: "another class", Input: docs{claim("1Gi", ofA), defaultClass("other")}, Lacks: "the rest"},
 		{Name: "a digit is no slip", Input: docs{claim("1Gi", "storageClassName: ssd-1"), defaultClass("ssd-2")}, Lacks: "the rest"},
-		{Name: "a chart may make it", Input: docs{claim("1Gi", ofA), otherChart}, Complete: true},
+		{Name: "a chart may make it", Input: docs{claim("1Gi", ofA), otherChart}, Complete: true, Lacks: "what Release kube-system/longhorn installs"},
+		{Name: "so may a manifest", Input: docs{claim("1Gi", ofA), manifest("addons")}, Complete: true, Lacks: "what Manifest addons holds"},
+		{Name: "but not one of CRDs", Input: docs{claim("1Gi", ofA), manifest("gateway-api")}, Complete: true, Want: docs{"^error .*StorageClass a is not"}},
+		{Name: "a slip beside a chart", Input: docs{claim("1Gi", "storageClassName: fsat"), defaultClass("fast"), otherChart}, Want: docs{`^warning .*did you mean "fast"`}},
 		{Name: "the driver's chart makes it", Input: docs{claim("1Gi", ofA), ebsChart("storageClasses: [{name: a}]")}, Complete: true},
 		{Name: "or the default", Input: docs{claim("1Gi", rwo), ebsChart("defaultStorageClass: {enabled: true}")}, Complete: true},
-		{Name: "the chart's values are elsewhere", Input: docs{claim("1Gi", ofA), ruletest.Helm("aws-ebs-csi-driver", "2.64.0", "valuesFrom: [{kind: ConfigMap, name: a}]")}, Complete: true},
+		{Name: "the chart's values are elsewhere", Input: docs{claim("1Gi", ofA), ruletest.Helm("aws-ebs-csi-driver", "2.64.0", "valuesFrom: [{kind: ConfigMap, name: a}]")}, Complete: true, Lacks: "all the values"},
 		{Name: "a platform's class", Input: docs{claim("1Gi", "storageClassName: standard"), defaultClass("b")}},
 		{Name: "a variable", Input: docs{claim("1Gi", `storageClassName: "${CLASS}"`)}, Complete: true},
 		{Name: "a volume suits it", Input: docs{claim("1Gi", ofA), volume("v", ofA)}, Complete: true},

@@ -13,7 +13,7 @@ func TestNoDriver(t *testing.T) {
 		{Name: "the whole cluster, once a driver", Input: docs{class(ebs, ""), namedClass("b", ebs, "")}, Complete: true, Want: docs{"^error "}},
 		{Name: "a volume's", Input: docs{volume("v", "csi: {driver: "+efs+"}")}, Complete: true, Want: docs{"spec.csi.driver: the driver efs"}},
 		{Name: "its chart", Input: docs{class(ebs, ""), ebsChart("")}, Complete: true},
-		{Name: "some chart", Input: docs{class(ebs, ""), otherChart}, Complete: true},
+		{Name: "some chart", Input: docs{class(ebs, ""), otherChart}, Complete: true, Lacks: "longhorn installs"},
 		{Name: "its pods", Input: docs{class(ebs, ""), workload("DaemonSet", "volumes: [{name: a, hostPath: {path: /var/lib/kubelet/plugins/"+ebs+"}}]", "")}, Complete: true},
 		{Name: "built in", Input: docs{class(auto, "")}, Facts: corbel.Facts{Distribution: corbel.EKSAutoMode}, Complete: true},
 		{Name: "in-tree", Input: docs{class(inTree, ""), claim("1Gi", ofA)}, Complete: true, Want: docs{"hands it the work of"}},

@@ -12,7 +12,7 @@ import (
 // Rules returns the area's rules.
 func Rules() []rule.Rule {
 	return []rule.Rule{
-		immediateBinding, classMissing, multipleDefaults, attributesClass,
+		immediateBinding, zoneWithoutNodes, classMissing, multipleDefaults, attributesClass,
 		noDriver, wrongCompute, noIdentity,
 		gp3ParamsWithoutType, ebsLimits, ebsIOPSCapped, gp2Burst, instanceCeiling, unencrypted,
 		invalidParameter, s3Dynamic, efsSharedDirectory, fsxSize,
@@ -29,8 +29,9 @@ const lacksRest = "the rest of the cluster's storage (its drivers, classes and s
 // absent reports something that the input lacks. Add-ons and other repositories supply much
 // of storage, so that is an error only for a whole cluster, and a warning only with more to go on.
 func absent(p *rule.Pass, f rule.Finding, suspicious bool) {
-	switch {
-	case model.InstalledIn(p.Input).More:
+	switch unseen := model.InstalledIn(p.Input).Unseen; {
+	case unseen != "":
+		p.Lacks(unseen)
 		return
 	case p.Complete():
 	case suspicious:

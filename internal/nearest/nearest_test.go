@@ -15,3 +15,19 @@ func TestWord(t *testing.T) {
 		assert.Equal(t, want != "", found, word)
 	}
 }
+
+func TestWordTakesASwapForOneSlip(t *testing.T) {
+	got, _ := nearest.Word("fsat", []string{"slow", "fast"})
+	assert.Equal(t, "fast", got)
+}
+
+func TestSlip(t *testing.T) {
+	names := []string{"web", "prod", "team-a", "db1", "payments", "us-east", "ui"}
+	for name, want := range map[string]string{
+		"wbe": "web", "prd": "prod", "prodd": "prod", "paymants": "payments", "teama": "team-a",
+		"web": "", "wed": "", "web2": "", "team-b": "", "team": "", "db2": "", "us-west": "", "iu": "", "": "",
+	} {
+		got, _ := nearest.Slip(name, names)
+		assert.Equal(t, want, got, name)
+	}
+}

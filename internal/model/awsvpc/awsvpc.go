@@ -106,6 +106,15 @@ func (v Install) Switch(name string) chart.Value {
 	return value
 }
 
+// OptIn is Switch for a variable that is off by default in every version of the chart.
+func (v Install) OptIn(name string) chart.Value {
+	value := v.Switch(name)
+	if v.Chart != nil && !value.Set {
+		value.Known = value.Known || v.Chart.Written(corbel.Path(tree.Join("env", name))).Known && v.Chart.Written("extraEnv").Off()
+	}
+	return value
+}
+
 // Number returns a variable as a number, or 0.
 func (v Install) Number(name string) int {
 	number, _ := strconv.Atoi(tree.Format(v.Env(name).Value))

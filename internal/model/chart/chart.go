@@ -54,6 +54,17 @@ func Of(in *rule.Input, charts ...catalog.Chart) []Install {
 	return slices.DeleteFunc(slices.Clone(All(in)), func(i Install) bool { return !slices.Contains(charts, i.Known) })
 }
 
+// For returns any release as an Install. Of a chart that is not known, it has no Keys.
+func For(in *rule.Input, release corbel.Release) Install {
+	for _, install := range All(in) {
+		if install.Ref() == release.Ref() && install.Version == release.Version {
+			install.Release, install.values = release, &sync.Map{} // Overlays may give one name several sets of values.
+			return install
+		}
+	}
+	return Install{Release: release, in: in, values: &sync.Map{}}
+}
+
 // A Value is an effective value. Unless it is Known, it is neither true nor false.
 type Value struct {
 	Value any

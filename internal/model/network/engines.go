@@ -123,3 +123,9 @@ func k3sController(facts *cluster.Facts) []Engine {
 	e.ClusterNetworkPolicy = known(false, e.At)
 	return []Engine{e}
 }
+
+// MayEnforce reports whether network policy is not known to be ignored.
+func MayEnforce(in *rule.Input) bool {
+	engines := Engines(in)
+	return len(engines) == 0 || slices.ContainsFunc(engines, func(e Engine) bool { return !e.NetworkPolicy.Off() })
+}

@@ -119,8 +119,8 @@ func fieldsOf(flags map[string]string, known map[string]flagged) tree.Map {
 	return fields
 }
 
-// ProxyFlags returns the fields of kube-proxy's configuration that its command line sets.
-func ProxyFlags(args []string) tree.Map { return fieldsOf(flagsIn(args), proxyFlags) }
+// proxyFieldsOf returns the fields of kube-proxy's configuration that its command line sets.
+func proxyFieldsOf(args []string) tree.Map { return fieldsOf(flagsIn(args), proxyFlags) }
 
 // kubeadmFlags returns the kubelet's fields that an InitConfiguration or a JoinConfiguration sets.
 func kubeadmFlags(document tree.Map) tree.Map {

@@ -14,7 +14,6 @@ import (
 	"github.com/corbel-sdk/corbel/internal/kubelet"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
 	"github.com/corbel-sdk/corbel/internal/model/workload"
-	"github.com/corbel-sdk/corbel/internal/nodemath"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -36,15 +35,27 @@ func Of(in *rule.Input) *View {
 				v.Kubelets = append(v.Kubelets, s.kubelet(in, v.Setups))
 			}
 			for _, c := range s.proxies {
-				c.Fields = c.Written
-				if nodemath.LeavesConntrack(cmp.Or(c.Made, cluster.Of(in).Distribution)) {
-					c.Fields = tree.Overlay(tree.Map{"conntrack": tree.Map{"maxPerCore": int64(0)}}, c.Written)
-				}
+				c.Fields = tree.Overlay(proxyDefaults(cmp.Or(c.Made, cluster.Of(in).Distribution)), c.Written)
 				v.Proxies = append(v.Proxies, c)
 			}
 		}
 		return v
 	})
+}
+
+// MaxPods returns the most pods that some machines admit, or 0, and where that is said.
+// What a pool's kubelets are told wins over what the pool declares.
+func MaxPods(in *rule.Input, m cluster.Machines) (int, rule.Location) {
+	pods, at := m.MaxPods, m.MaxPodsAt
+	for _, c := range Of(in).Kubelets {
+		limit := c.Get("maxPods")
+		if number, isNumber := limit.Value.(int64); isNumber && limit.Set && m.Pool != "" && c.Covers(Among(m)) {
+			if pods, at = int(number), limit.At; !c.IsAll() {
+				break
+			}
+		}
+	}
+	return pods, at
 }
 
 // kubelet returns the one configuration that its parts make, over any files for all nodes.

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -83,7 +84,7 @@ func (j *journey) istio() {
 		return
 	} else if has {
 		j.network(j.From, use.Pods, meshkeys.HBONE, false)
-		j.authorize(mesh.AtWaypoint(j.in, use.Waypoint, j.front.ref), mesh.Call{From: netpol.PodOf(caller), Account: caller.Account(), Port: j.front.port})
+		j.atWaypoint(use)
 		caller, from = use.Pods, mesh.Waypoint
 	}
 
@@ -106,6 +107,17 @@ func (j *journey) istio() {
 	j.authorize(mesh.Covering(j.in, j.To), call)
 }
 
+// atWaypoint tries the pods' port too, as a rule that names it is the commonest cause of a denial there.
+func (j *journey) atWaypoint(use mesh.Use) {
+	policies, call := mesh.AtWaypoint(j.in, use.Waypoint, j.front.ref), mesh.Call{From: netpol.PodOf(j.From), Account: j.From.Account(), Port: j.front.port}
+	j.authorize(policies, call)
+	call.Port = j.Port
+	if step := &j.steps[len(j.steps)-1]; step.Allowed == match.No && j.front.port != j.Port && j.decide(policies, call).Allowed != match.No {
+		step.ServicePort = j.front.port
+		step.Why = fmt.Sprintf("a waypoint goes by the Service's port, %d, and the policy admits the caller on the pods', %d", j.front.port, j.Port)
+	}
+}
+
 func (j *journey) mutualTLS(mode, told mesh.Setting, mutual, tunnelled bool) {
 	at := locate(mode.Object, mode.Path)
 	switch {
@@ -125,7 +137,11 @@ func (j *journey) mutualTLS(mode, told mesh.Setting, mutual, tunnelled bool) {
 }
 
 func (j *journey) authorize(policies []*mesh.Authorization, call mesh.Call) {
-	call.To, call.Request, call.Opaque = netpol.PodOf(j.To), j.Request, j.front.opaque
-	d := mesh.Authorize(j.in, policies, call)
+	d := j.decide(policies, call)
 	j.add(mesh.AuthorizationPolicy.Kind, d.Allowed, locate(d.Object, d.Path), d.Why)
+}
+
+func (j *journey) decide(policies []*mesh.Authorization, call mesh.Call) mesh.Decision {
+	call.To, call.Request, call.Opaque = netpol.PodOf(j.To), j.Request, j.front.opaque
+	return mesh.Authorize(j.in, policies, call)
 }

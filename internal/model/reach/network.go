@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/model/netpol"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
@@ -20,8 +22,8 @@ func (j *journey) network(from, to *workload.Workload, port int32, plain bool) {
 	}
 	j.hop = fmt.Sprintf("%s to %s on %s %d", name(from), cmp.Or(j.Host, name(to)), j.Protocol, port)
 	const layer = string(netpol.Kubernetes)
-	if engines := network.Engines(j.in); len(engines) > 0 && !slices.ContainsFunc(engines, func(e network.Engine) bool { return !e.NetworkPolicy.Off() }) {
-		j.add(layer, match.Yes, rule.Location{}, fmt.Sprintf("%s enforces no policy", engines[0].Name))
+	if !network.MayEnforce(j.in) {
+		j.add(layer, match.Yes, rule.Location{}, fmt.Sprintf("%s enforces no policy", network.Engines(j.in)[0].Name))
 		return
 	}
 	for _, end := range []struct {
@@ -32,6 +34,15 @@ func (j *journey) network(from, to *workload.Workload, port int32, plain bool) {
 			j.side(netpol.Of(j.in).Side(end.direction, flow), fmt.Sprintf("the %s of %s", end.direction, name(end.pods)), flow)
 		}
 	}
+}
+
+// Ingress judges only the callee's network policy, for a caller that is no workload of the input.
+func Ingress(in *rule.Input, from netpol.Endpoint, to *workload.Workload, port int32) Result {
+	j := &journey{in: in, hop: fmt.Sprintf("%s on TCP %d", name(to), port)}
+	if flow := (netpol.Flow{From: from, To: netpol.PodOf(to), Protocol: corev1.ProtocolTCP, Port: port, Request: &j.Request}); network.MayEnforce(in) {
+		j.side(netpol.Of(in).Side(netpol.Ingress, flow), "the ingress of "+name(to), flow)
+	}
+	return j.result()
 }
 
 func (j *journey) side(side netpol.Side, subject string, flow netpol.Flow) {

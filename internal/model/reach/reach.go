@@ -46,6 +46,8 @@ type Step struct {
 	// At is what decides. It is zero for a default.
 	At  rule.Location
 	Why string
+	// ServicePort is set if a waypoint denies the call only for being to that port, and not to the pods' own.
+	ServicePort int32
 }
 
 // A Result is the steps of a call, which all must allow.
@@ -86,6 +88,10 @@ func Follow(in *rule.Input, call Call) Result {
 	} else {
 		j.follow()
 	}
+	return j.result()
+}
+
+func (j *journey) result() Result {
 	return Result{Steps: j.steps, Allowed: match.Every(j.steps, func(s Step) match.Truth { return s.Allowed })}
 }
 

@@ -4,6 +4,7 @@ package service
 import (
 	"cmp"
 	"net/netip"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -120,4 +121,24 @@ func (index byLabel) selected(namespace string, selector labels.Set) []*workload
 		}
 	}
 	return selected
+}
+
+// Behind returns the port of a workload that a Service's port leads to, if the
+// workload is not known to listen on that number itself.
+func (all *Services) Behind(w *workload.Workload, number int32, protocol corev1.Protocol) (front *Service, target int32) {
+	if slices.ContainsFunc(w.Ports(), func(p corev1.ContainerPort) bool { return p.ContainerPort == number && p.Protocol == protocol }) {
+		return nil, 0
+	}
+	for _, s := range all.ByBackend[w] {
+		for _, port := range s.Spec.Ports {
+			switch leadsTo := Target(port, w); {
+			case Protocol(port) != protocol || leadsTo == 0:
+			case leadsTo == number:
+				return nil, 0
+			case port.Port == number && front == nil:
+				front, target = s, leadsTo
+			}
+		}
+	}
+	return front, target
 }

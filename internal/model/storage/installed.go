@@ -38,8 +38,8 @@ type Installed struct {
 	// Unattached drivers let any number of nodes mount a volume, whatever its access mode.
 	Unattached map[string]bool
 	Snapshots  bool
-	// More says that the input installs things that cannot be seen into, which may be drivers or classes.
-	More bool
+	// Unseen names, as a fact that is lacking, what the input installs unseen, which may be drivers or classes.
+	Unseen string
 
 	// programs is the images and arguments of all pods.
 	programs string
@@ -59,7 +59,12 @@ func InstalledIn(in *rule.Input) *Installed {
 			Drivers: map[string]bool{}, Unattached: map[string]bool{volume.EFS: true, volume.FSx: true, volume.S3: true, volume.NFS: true}, facts: cluster.Of(in),
 		}
 		i.Snapshots = volume.HasSnapshots(i.facts.Distribution)
-		i.More = len(in.Manifests()) > 0 || slices.ContainsFunc(installers, func(kind schema.GroupKind) bool { return len(in.Objects(kind)) > 0 })
+		i.Unseen = cluster.Unseen(in, "cert-manager", volume.SnapshotController)
+		for _, kind := range installers {
+			if objects := in.Objects(kind); len(objects) > 0 {
+				i.Unseen = cmp.Or(i.Unseen, "what "+objects[0].Ref().String()+" installs")
+			}
+		}
 		for _, object := range in.Objects(volume.DriverKind) {
 			i.Drivers[object.GetName()], i.Listed = true, cmp.Or(i.Listed, new(rule.At(object, "")))
 			if attaches, _ := tree.Get(object.Object, "spec", "attachRequired"); attaches == false {
@@ -68,11 +73,12 @@ func InstalledIn(in *rule.Input) *Installed {
 		}
 		for _, release := range in.Releases() {
 			i.Snapshots = i.Snapshots || strings.Contains(release.Chart, volume.SnapshotController)
-			i.More = i.More || catalog.Identify(release) == ""
 		}
 		for _, install := range chart.All(in) {
 			i.Drivers[DriverOf(install)] = true
-			i.More = i.More || DriverOf(install) != "" && !install.Written("storageClasses").Known && install.Origin.Carrier != corbel.Ref{}
+			if DriverOf(install) != "" && !install.Written("storageClasses").Known && install.Origin.Carrier != (corbel.Ref{}) {
+				i.Unseen = cmp.Or(i.Unseen, "all the values of "+install.Ref().String())
+			}
 			i.Snapshots = i.Snapshots || install.Known == catalog.NFS && !install.Written("externalSnapshotter.enabled").Off()
 		}
 		i.readPrograms(in)

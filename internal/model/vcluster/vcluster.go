@@ -9,6 +9,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/model/chart"
 	"github.com/corbel-sdk/corbel/internal/model/netpol/match"
+	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/version"
 )
 
@@ -74,4 +75,10 @@ func (t Tenant) Copies(crd string) (key corbel.Path, found bool) {
 		return keys[i].key, true
 	}
 	return "", false
+}
+
+// Imports reports whether the tenant's routes may attach to a Gateway of the host, and where that is said.
+func (t Tenant) Imports(namespace, name string) (rule.Location, bool) {
+	mapping := t.Written(corbel.Path(tree.Join("sync", "fromHost", "gateways", "mappings", "byName", namespace+"/"+name)))
+	return mapping.At, mapping.Text() != "" && t.Written("sync.fromHost.gateways.enabled").On()
 }

@@ -1,0 +1,13 @@
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: shop, namespace: edge}
+spec:
+  secretName: shop
+  dnsNames: ["*.example.com"]
+  issuerRef: {kind: ClusterIssuer, name: letsencrpyt}
+---
+apiVersion: cert-manager.io/v1
+kind: ClusterIssuer
+metadata: {name: letsencrypt}
+spec:
+  selfSigned: {}

@@ -1,0 +1,6 @@
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+evictionHard:
+  memory.available: 500Mi
+  nodefs.available: 10%
+mergeDefaultEvictionSettings: true
