@@ -26,11 +26,12 @@ import (
 )
 
 // Main runs the command line and exits. With no clusters, commands read paths.
+// For rules of your own, or a fleet, use an [App].
 func Main(clusters ...corbel.Cluster) { App{Clusters: clusters}.Main() }
 
 // An App is the command with its surroundings. The zero value is corbel itself.
 type App struct {
-	// Clusters take the place of paths. With several, --cluster picks one.
+	// Clusters take the place of paths. With several, a command that can works on all, and --cluster picks one.
 	Clusters []corbel.Cluster
 	// Fleet takes the place of Clusters. A command that can then works on all of it, unless
 	// --cluster or --selector say otherwise, and apply goes wave by wave.
@@ -126,7 +127,7 @@ func (s *session) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(s.check(), s.render(), s.why(), s.explain(), s.rules(), s.graph(), s.vendor(), s.node())
+	root.AddCommand(s.check(), s.render(), s.why(), s.explain(), s.rules(), s.graph(), s.vendor(), s.images(), s.node())
 	root.AddCommand(s.deployCommands()...)
 	root.AddCommand(s.importCommand(), s.version())
 	s.completeFlags(root)

@@ -176,7 +176,16 @@ func TestAProgramsOwnClustersAndRules(t *testing.T) {
 			p.Report(check.Finding{At: rule.AtValue(p.Releases()[0], ""), Message: "no Helm here"})
 		}}},
 	}
-	assert.Equal(t, outcome{2, "", "error: choose a cluster with --cluster: prod-eu, broken\n"}, runApp(t, app, "", "check"))
+	assert.Equal(t, outcome{2, "", "error: choose a cluster with --cluster: prod-eu, broken\n"}, runApp(t, app, "", "check", "--cluster", "other"))
+	all := runApp(t, app, "", "check")
+	assert.Equal(t, 2, all.status)
+	assert.Contains(t, all.stdout, "no Helm here", "one that does not render holds no other up")
+	assert.Contains(t, all.stderr, "cluster broken: cilium.Install: Namespace")
+	for _, command := range []string{"render", "apply", "delete"} {
+		several := runApp(t, cli.App{Clusters: []corbel.Cluster{{Name: "a"}, {Name: "b"}}}, "", command)
+		assert.Equal(t, 2, several.status, command)
+		assert.Contains(t, several.stderr, "--cluster", command)
+	}
 	assert.Contains(t, runApp(t, app, "", "check", "--cluster", "prod-eu").stdout, "error[acme/no-releases]: no Helm here")
 	assert.Contains(t, runApp(t, app, "", "check", "--cluster", "prod-eu", clash).stderr, "takes no path")
 

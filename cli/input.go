@@ -111,17 +111,24 @@ func (s *session) readOptional(flag string, paths []string) (input, error) {
 	return in, nil
 }
 
-// renderChosen leaves out another cluster that does not render, so that it never holds this one up.
+// renderChosen leaves out a cluster that is not chosen and does not render, so that it never holds another up.
 func (s *session) renderChosen() (in input, err error) {
-	chosen := slices.IndexFunc(s.Clusters, func(c corbel.Cluster) bool { return c.Name == s.cluster || s.cluster == "" && len(s.Clusters) == 1 })
-	if chosen < 0 {
-		for _, cluster := range s.Clusters {
-			in.clusters = append(in.clusters, manifest.Cluster{Name: cluster.Name})
-		}
-		return input{}, fmt.Errorf("choose a cluster with --cluster: %s", in.names())
+	var names []string
+	for _, cluster := range s.Clusters {
+		names = append(names, cluster.Name)
 	}
+	if s.cluster != "" && !slices.Contains(names, s.cluster) {
+		return in, fmt.Errorf("choose a cluster with --cluster: %s", listed(names, 20))
+	}
+	all, chosen := s.cluster == "" && len(names) > 1, max(slices.Index(names, s.cluster), 0)
 	for i, cluster := range s.Clusters {
 		switch bundle, failure := cluster.Render(); {
+		case all && slices.Index(names, cluster.Name) < i:
+			return input{}, fmt.Errorf("two clusters are named %q; give each a name of its own", cluster.Name)
+		case all && failure != nil:
+			err = errors.Join(err, fmt.Errorf("cluster %s: %w", cluster.Name, failure))
+		case all:
+			in.clusters = append(in.clusters, manifest.Cluster{Name: cluster.Name, Bundle: bundle})
 		case i == chosen && failure != nil:
 			return input{}, failure
 		case i == chosen:
@@ -130,7 +137,7 @@ func (s *session) renderChosen() (in input, err error) {
 			in.others = append(in.others, bundle)
 		}
 	}
-	return in, nil
+	return in, err
 }
 
 func (s *session) renderFleet() (in input, err error) {

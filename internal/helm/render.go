@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/postrender"
+	helmrelease "helm.sh/helm/v3/pkg/release"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -69,9 +71,11 @@ type Target struct {
 	// Conn, if set, lets templates look objects up.
 	Conn    *kube.Conn
 	Upgrade bool
+	// Hooks has the hooks rendered too, apart from the tests.
+	Hooks bool
 }
 
-// Render returns a release's objects, without its hooks, and writes nothing.
+// Render returns a release's objects, and writes nothing.
 func (s Spec) Render(target Target) ([]*unstructured.Unstructured, error) {
 	chart, errChart := s.Files.Load()
 	values, errValues := s.CopyValues()
@@ -91,7 +95,13 @@ func (s Spec) Render(target Target) ([]*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, fmt.Errorf("render chart %s: %w", s.Chart, err)
 	}
-	return Parse(s.Chart, []byte(release.Manifest))
+	manifest := release.Manifest
+	for _, hook := range release.Hooks {
+		if target.Hooks && slices.ContainsFunc(hook.Events, func(event helmrelease.HookEvent) bool { return event != helmrelease.HookTest }) {
+			manifest += "\n---\n" + hook.Manifest
+		}
+	}
+	return Parse(s.Chart, []byte(manifest))
 }
 
 // Parse reads rendered objects. It is as lenient as Helm is, since charts repeat keys.

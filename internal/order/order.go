@@ -64,7 +64,7 @@ func Infer(items []Item, b *corbel.Bundle, served func(schema.GroupKind) bool) (
 	if err := o.afterSources(b); err != nil {
 		return nil, err
 	}
-	if err := o.follow(b.Edges); err != nil {
+	if err := o.follow(b.Edges, b.Restrictions); err != nil {
 		return nil, err
 	}
 	restrictions := o.restrictions(b.Restrictions)
@@ -187,15 +187,24 @@ func (o *Order) where(keep func(Node) bool) []Node {
 	return nodes
 }
 
-func (o *Order) follow(edges []corbel.Edge) error {
+// awaited returns what an edge from ref waits for. What needs a block does not need the
+// restrictions that come with it, such as a mesh's strict mode, which must stay last.
+func (o *Order) awaited(ref corbel.Ref, restrictions []corbel.Ref) []Node {
+	rest := slices.DeleteFunc(slices.Clone(o.byRef[ref]), func(n Node) bool { return slices.Contains(restrictions, o.items[n].Ref) })
+	if len(rest) == 0 {
+		return o.byRef[ref]
+	}
+	return rest
+}
+
+func (o *Order) follow(edges []corbel.Edge, restrictions []corbel.Ref) error {
 	done := map[corbel.Ref]Node{}
 	for _, edge := range edges {
-		firsts := o.byRef[edge.First]
-		if len(firsts) == 0 {
+		if len(o.byRef[edge.First]) == 0 {
 			continue
 		}
 		if _, made := done[edge.First]; !made {
-			done[edge.First] = o.junction(firsts)
+			done[edge.First] = o.junction(o.awaited(edge.First, restrictions))
 		}
 		for _, then := range o.byRef[edge.Then] {
 			// Others rely on a block's Namespaces and CRDs, and on what it shares with them.

@@ -103,7 +103,7 @@ func Text(text string) string {
 		return text
 	}
 	// The second is the start of any PEM block in base64, as charts take keys.
-	if strings.Contains(text, "PRIVATE KEY-----") || strings.Contains(text, "LS0tLS1CRUdJTi") || inlineSecret.MatchString(text) {
+	if strings.Contains(text, keyMarker) || strings.Contains(text, "LS0tLS1CRUdJTi") || inlineSecret.MatchString(text) {
 		return Mask
 	}
 	text = credentialLine.ReplaceAllString(text, "${1}"+Mask)

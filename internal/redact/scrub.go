@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"encoding/base64"
 	"regexp"
 	"slices"
 	"strconv"
@@ -66,15 +65,6 @@ func mayBeCredential(text string) bool {
 func isSwitch(text string) bool {
 	text = strings.Trim(text, `"', `)
 	return text == "" || text == "true" || text == "false"
-}
-
-func isPrivateKey(text string) bool {
-	const marker = "PRIVATE KEY-----"
-	if len(text) < len(marker) {
-		return false
-	}
-	decoded, _ := base64.StdEncoding.DecodeString(text) // Most text is not base64.
-	return strings.Contains(text, marker) || strings.Contains(string(decoded), marker)
 }
 
 func scrubText(text string) string {
