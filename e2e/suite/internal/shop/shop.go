@@ -27,6 +27,9 @@ import (
 //go:embed testdata
 var charts embed.FS
 
+// Charts holds the charts "traefik" and "web".
+func Charts() corbel.Source { return corbel.FS{FS: charts, Path: "testdata"} }
+
 // The workloads that assessments name.
 var (
 	Web    = corbel.Workload{Namespace: "shop", Name: "web"}
@@ -59,7 +62,7 @@ func (traefik) Declare(d *corbel.Declaration) {
 func (traefik) Render(s *corbel.Scope) error {
 	release := corbel.Release{
 		Name: "traefik", Namespace: "edge", Chart: "traefik", Version: "1.0.0",
-		Source: corbel.FS{FS: charts, Path: "testdata"},
+		Source: Charts(),
 		Values: corbel.Values{"image": lab.Traefik},
 	}
 	class := &gatewayv1.GatewayClass{
@@ -97,7 +100,7 @@ func Page(values corbel.Values) corbel.Release {
 	maps.Copy(all, values)
 	return corbel.Release{
 		Name: Web.Name, Namespace: Web.Namespace, Chart: "web", Version: "1.0.0",
-		Source: corbel.FS{FS: charts, Path: "testdata"},
+		Source: Charts(),
 		Values: all,
 	}
 }
