@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [upstream, e2e, agents, linkerd, arc, vcluster]
+  build-tags: [upstream, e2e, agents, linkerd, arc, vcluster, outside]
   relative-path-mode: gomod
   allow-parallel-runners: true
 

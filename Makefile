@@ -1,9 +1,18 @@
-.PHONY: test test-upstream lint e2e e2e-agents bench fuzz generate
+.PHONY: test test-race test-outside test-upstream lint e2e e2e-agents bench fuzz generate record
 
 # Needs only Go. It finds or installs kube-apiserver and etcd.
 test:
 	@go run ./internal/apiserver/find
 	go test -timeout 20m $(TESTFLAGS) ./...
+
+# The same tests under the race detector, which needs a C compiler.
+test-race:
+	@go run ./internal/apiserver/find
+	CGO_ENABLED=1 go test -race -timeout 60m $(TESTFLAGS) ./...
+
+# Gets corbel as a user does, from a module zip and from Git, and runs the README's program.
+test-outside:
+	go test -tags outside -count 1 -timeout 30m $(TESTFLAGS) ./internal/outside
 
 # The tests that read reference material, from the folder in CORBEL_SHARED.
 # Istio's programs are built first, or several tests would each compile them.
@@ -12,7 +21,7 @@ test-upstream:
 	go test -tags upstream -timeout 20m $(TESTFLAGS) $$(grep -rl --include="*_test.go" "^//go:build upstream" . | xargs -n1 dirname | sort -u)
 
 lint:
-	go vet -tags upstream,e2e,agents ./...
+	go vet -tags upstream,e2e,agents,linkerd,arc,vcluster,outside ./...
 	golangci-lint run ./...
 	go mod tidy -diff
 
@@ -43,6 +52,12 @@ fuzz:
 bench:
 	go test -run '^$$' -bench . -benchtime 5x -timeout 30m ./internal/bench
 	go test -run '^$$' -bench . ./explain
+	go test -tags outside -run '^$$' -bench . -benchtime 1x ./internal/outside
 
+# The tables that come from upstream's charts and data. It needs CORBEL_SHARED.
 generate:
 	go generate ./...
+
+# The records in api and the pages in docs/reference. It refuses to record a break.
+record:
+	go test ./internal/repocheck -run 'Keep|NeverChange|IsCurrent' -update
