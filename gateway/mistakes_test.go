@@ -97,6 +97,6 @@ func TestMistakesBetweenBlocksNameTheOneAtFault(t *testing.T) {
 		require.Len(t, problems, 1)
 		assert.Regexp(t, want, problems[0].Error())
 	}
-	assert.ErrorContains(t, blocktest.Problems(t, c, public(gateway.Secure("a.test")...)), "aws.HTTPS")
+	require.ErrorContains(t, blocktest.Problems(t, c, public(gateway.Secure("a.test")...)), "aws.HTTPS")
 	assert.Regexp(t, `^aws.TargetGroup shop: Service: Required`, blocktest.Problems(t, c, aws.TargetGroup{Namespace: "shop"}).Error())
 }

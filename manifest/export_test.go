@@ -23,7 +23,7 @@ import (
 var (
 	readable = map[string]manifest.Layout{
 		"flux":        manifest.Flux{Path: "clusters/prod/platform"},
-		"flux on hub": manifest.Flux{KubeconfigSecret: "prod-kubeconfig"},
+		"flux on hub": manifest.Flux{KubeconfigSecret: "prod-kubeconfig"}, //nolint:gosec // It is the name of a Secret.
 		"argo":        manifest.Argo{HasHealthCheck: true},
 		"argo in git": manifest.Argo{Repository: "https://git.example.com/fleet", Path: "prod", HasHealthCheck: true},
 		"argo on hub": manifest.Argo{Repository: "https://git.example.com/fleet", Path: "prod", Destination: "prod", HasHealthCheck: true},

@@ -147,7 +147,7 @@ func TestLoadBalancerEdges(t *testing.T) {
 	)
 	run(t, all("bgp-duplicate-peer", "lb-pool-overlap"),
 		c{Name: "one link-local address on two interfaces", Input: all(peer("fe80::1", "fe80::1"))},
-		c{Name: "a pool over a peer", Input: all(pool(""), peer("192.0.2.1")), Want: all("the BGP peer at 192.0.2.1")},
+		c{Name: "a pool over a peer", Input: all(pool(""), peer("192.0.2.1")), Want: all("^warning .*the BGP peer at 192.0.2.1")},
 		c{Name: "a pool over the API server", Input: all(pool("")), Facts: on(corbel.Network{APIServer: "192.0.2.1:6443"}), Want: all("the API server at 192.0.2.1")},
 		c{
 			Name: "a Service in front of the API server", Facts: on(corbel.Network{APIServer: "192.0.2.1:6443"}),

@@ -30,7 +30,7 @@ func reportGateways(p *rule.Pass, pools []lbPool) {
 		own := slices.DeleteFunc(slices.Clone(pools), func(pool lbPool) bool { return pool.selector.Matches(labels) == match.No })
 		finding := rule.Finding{At: rule.At(g.Object, "spec.gatewayClassName"), Why: "it gets no address, and is never programmed"}
 		requested, field := requestOf(g)
-		switch outside, isOutside := outsideOf(requested, own); {
+		switch outside, isOutside := outsideOf(addressesIn(requested), own); {
 		case len(own) == 0:
 			finding.Message, finding.Fix = fmt.Sprintf("no pool selects the Service of %s", g.Ref()), addOrWiden
 		case isOutside:

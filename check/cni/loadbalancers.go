@@ -115,15 +115,22 @@ No pool selects it, none has the address that it asks for, or they run out. A Se
 
 var addressAnnotations = [2]string{"lbipam.cilium.io/ips", "io.cilium/lb-ipam-ips"}
 
-// requestedBy returns the addresses that a Service asks for, with commas between them.
-func requestedBy(s cilium.Service) string {
-	return cmp.Or(s.Value.Annotations[addressAnnotations[0]], s.Value.Annotations[addressAnnotations[1]], s.Value.Spec.LoadBalancerIP)
+func requestedBy(s cilium.Service) []netip.Addr {
+	return addressesIn(cmp.Or(s.Value.Annotations[addressAnnotations[0]], s.Value.Annotations[addressAnnotations[1]], s.Value.Spec.LoadBalancerIP))
 }
 
-func outsideOf(requested string, pools []lbPool) (netip.Addr, bool) {
-	for text := range strings.SplitSeq(requested, ",") {
-		address, err := netip.ParseAddr(strings.TrimSpace(text))
-		if err == nil && !slices.ContainsFunc(pools, func(p lbPool) bool { return p.mayHold(address) }) {
+func addressesIn(list string) (addresses []netip.Addr) {
+	for text := range strings.SplitSeq(list, ",") {
+		if address, err := netip.ParseAddr(strings.TrimSpace(text)); err == nil {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+func outsideOf(requested []netip.Addr, pools []lbPool) (netip.Addr, bool) {
+	for _, address := range requested {
+		if !slices.ContainsFunc(pools, func(p lbPool) bool { return p.mayHold(address) }) {
 			return address, true
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"go4.org/netipx"
 
@@ -142,7 +141,7 @@ var lbPoolOverlap = rule.Rule{
 	Severity: rule.Error,
 	Doc: `A load balancers' range overlaps a pod pool, the Service range, the address of a node, a BGP peer or the API server, or another such range.
 
-It may lie in the nodes' subnet. Inside Cilium's default pod pool it is a warning, as a small cluster may never reach it.`,
+It may lie in the nodes' subnet. Inside Cilium's default pod pool it is a warning, as a small cluster may never reach it. So it is over a peer, as all its Services may ask for other addresses.`,
 	Run: func(p *rule.Pass) {
 		var runs []netipx.IPRange
 		var places []rule.Location
@@ -154,13 +153,19 @@ It may lie in the nodes' subnet. Inside Cilium's default pod pool it is a warnin
 				runs, places = append(runs, netipx.RangeOfPrefix(pool.Prefix)), append(places, pool.At)
 			}
 		}
+		peers := slices.Concat(bgpPeers(p.Input)...)
 		for i, run := range runs {
-			if other, name, found := takenBy(p.Input, run); found {
+			other, name, found := takenBy(p.Input, run)
+			mild := other.Default && other.Bits() == 8
+			if peer := slices.IndexFunc(peers, func(r cluster.Range) bool { return run.Contains(r.Addr()) }); !found && peer >= 0 {
+				other, name, found, mild = peers[peer], "the BGP peer at "+peers[peer].String(), true, true
+			}
+			if found {
 				finding := rule.Finding{
 					At: places[i], Message: fmt.Sprintf("the load balancers' range %s overlaps %s", run, name), Related: related(other.At, "that is here"),
 					Why: "sooner or later two things have one address", Fix: "move it to addresses that nothing else uses",
 				}
-				if other.Default && other.Bits() == 8 {
+				if mild {
 					finding.Severity = rule.Warning
 				}
 				p.Report(finding)
@@ -182,14 +187,9 @@ func takenBy(in *rule.Input, run netipx.IPRange) (other cluster.Range, name stri
 	if i := slices.IndexFunc(facts.Nodes, func(r cluster.Range) bool { return r.IsSingleIP() && overlaps(r) }); i >= 0 {
 		return facts.Nodes[i], "the node at " + facts.Nodes[i].String(), true
 	}
-	for _, peers := range bgpPeers(in) {
-		if i := slices.IndexFunc(peers, overlaps); i >= 0 {
-			return peers[i], "the BGP peer at " + peers[i].String(), true
-		}
-	}
 	// A Service that asks for the API server's address is how that address is served.
 	if server, err := netip.ParseAddrPort(in.Facts().Network.APIServer); err == nil && run.Contains(server.Addr()) &&
-		!slices.ContainsFunc(cilium.Services(in), func(s cilium.Service) bool { return strings.Contains(requestedBy(s), server.Addr().String()) }) {
+		!slices.ContainsFunc(cilium.Services(in), func(s cilium.Service) bool { return slices.Contains(requestedBy(s), server.Addr()) }) {
 		return single(server.Addr(), rule.Location{Kind: "Cluster", Name: in.Facts().Name, Field: "Network.APIServer"}), "the API server at " + server.Addr().String(), true
 	}
 	if i := slices.IndexFunc(facts.Services, overlaps); i >= 0 {

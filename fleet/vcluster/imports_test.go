@@ -36,7 +36,7 @@ func TestMistakesInImports(t *testing.T) {
 		"vcluster.Tenant a claims *.a.example.com": importer("b", public, "www.a.example.com"),
 		"vcluster.Tenant b claims every host":      importer("b", public),
 	} {
-		assert.ErrorContains(t, blocktest.Problems(t, ciliumHost, shared, a, b), want)
+		require.ErrorContains(t, blocktest.Problems(t, ciliumHost, shared, a, b), want)
 	}
 	blocktest.Render(t, ciliumHost, shared, a, importer("b", public, "b.example.com"), importer("c", gateway.Parent{Namespace: "edge", Name: "internal"}))
 }
