@@ -31,6 +31,8 @@ type Box[T any] struct{ Value T }
 func (b Box[T]) Get() T { return b.Value }
 func Make[T Source](from T) *Box[T] { return nil }
 type Alias = One
+const Half = 0.5
+type Number interface{ ~int | ~int64 }
 `
 
 func recordOf(t *testing.T, source string) []byte {
@@ -59,6 +61,11 @@ func TestWhatIsABreak(t *testing.T) {
 		"a further parameter":           {"Open(names", "Open(n int, names", "Open: changed"},
 		"a further method to implement": {"Read() int", "Read() int; Close()", "Source.Close: added"},
 		"no longer a choice":            {"func (One) choose(secret) {}", "", "One: no longer implements Choice"},
+		"a narrower constraint":         {"Make[T Source]", "Make[T interface{ Source; comparable }]", "Make: its constraints changed"},
+		"a further type parameter":      {"Make[T Source]", "Make[T Source, U any]", "Make: its constraints changed"},
+		"a narrower set of types":       {"~int | ~int64", "~int", "Number: its constraints changed"},
+		"another fraction":              {"0.5", "0.25", "Half: value changed"},
+		"a first name in JSON":          {"Value T }", "Value T `json:\"value\"` }", "Box.Value: its JSON changed"},
 		"a generic method":              {"Get() T", "Take() T", "Get: removed"},
 	} {
 		t.Run(name, func(t *testing.T) {

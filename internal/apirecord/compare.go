@@ -9,13 +9,14 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 
 	"golang.org/x/exp/apidiff"
 	"golang.org/x/tools/txtar"
 )
 
 // Breaks lists the changes from one record to another that break a program: those
-// that apidiff finds, and a field whose name in JSON changes. Others opens what both import.
+// that apidiff finds, a changed constraint, and a field's name in JSON. Others opens what both import.
 func Breaks(before, after []byte, others types.Importer) (breaks []string, err error) {
 	old, now := open(before, others), open(after, others)
 	for _, file := range old.files {
@@ -33,7 +34,7 @@ func Breaks(before, after []byte, others types.Importer) (breaks []string, err e
 				breaks = append(breaks, file.Name+": "+change.Message)
 			}
 		}
-		breaks = append(breaks, retagged(was, is)...)
+		breaks = slices.Concat(breaks, reconstrained(was, is), retagged(was, is))
 	}
 	slices.Sort(breaks)
 	return breaks, nil
@@ -71,11 +72,38 @@ func (r record) Import(path string) (*types.Package, error) {
 	return r.checked[path], err
 }
 
+func reconstrained(was, is *types.Package) (breaks []string) {
+	for _, object := range exported(was) {
+		if now := is.Scope().Lookup(object.Name()); now != nil && constraints(object) != constraints(now) {
+			breaks = append(breaks, fmt.Sprintf("%s: %s: its constraints changed from [%s] to [%s]", was.Path(), object.Name(), constraints(object), constraints(now)))
+		}
+	}
+	return breaks
+}
+
+// constraints are those of a function's type parameters, or an interface's set of types.
+func constraints(object types.Object) string {
+	var all []string
+	switch shape := object.Type().Underlying().(type) {
+	case *types.Signature:
+		for parameter := range shape.TypeParams().TypeParams() {
+			all = append(all, parameter.Constraint().String())
+		}
+	case *types.Interface:
+		for embedded := range shape.EmbeddedTypes() {
+			if !types.IsInterface(embedded) {
+				all = append(all, embedded.String())
+			}
+		}
+	}
+	return strings.Join(all, ", ")
+}
+
 func retagged(was, is *types.Package) (breaks []string) {
 	for _, object := range exported(was) {
 		now := jsonTags(is.Scope().Lookup(object.Name()))
 		for field, tag := range jsonTags(object) {
-			if changed, kept := now[field]; kept && tag != "" && changed != tag {
+			if changed, kept := now[field]; kept && changed != tag && (tag != "" || !strings.HasPrefix(changed+",", field+",")) {
 				breaks = append(breaks, fmt.Sprintf("%s: %s.%s: its JSON changed from %q to %q", was.Path(), object.Name(), field, tag, changed))
 			}
 		}

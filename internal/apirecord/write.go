@@ -3,6 +3,7 @@ package apirecord
 
 import (
 	"fmt"
+	"go/constant"
 	"go/types"
 	"maps"
 	"path"
@@ -56,7 +57,7 @@ func (w *writer) source() []byte {
 	for _, object := range exported(w.own) {
 		switch object := object.(type) {
 		case *types.Const:
-			w.line("const %s%s = %s", object.Name(), w.constantType(object), object.Val().ExactString())
+			w.line("const %s%s = %s", object.Name(), w.constantType(object), strings.Replace(object.Val().ExactString(), "/", fraction(object), 1))
 		case *types.Var:
 			w.line("var %s %s", object.Name(), w.typeOf(object.Type()))
 		case *types.Func:
@@ -99,6 +100,14 @@ func (w *writer) constantType(c *types.Const) string {
 	return " " + w.typeOf(c.Type())
 }
 
+// fraction keeps 1/2 from being read as a division of integers.
+func fraction(c *types.Const) string {
+	if c.Val().Kind() == constant.Float {
+		return ".0/"
+	}
+	return "/"
+}
+
 func (w *writer) signature(f *types.Func) string {
 	if !f.Exported() {
 		return "()"
@@ -128,6 +137,11 @@ func (w *writer) declare(object *types.TypeName) {
 		w.line("}")
 	case *types.Interface:
 		w.line("type %s interface {", head)
+		for embedded := range shape.EmbeddedTypes() {
+			if !types.IsInterface(embedded) { // It is a constraint's set of types.
+				w.line("\t%s", w.typeOf(embedded))
+			}
+		}
 		for method := range shape.Methods() {
 			w.line("\t%s%s", method.Name(), w.signature(method))
 		}

@@ -3,6 +3,7 @@ package repocheck
 import (
 	"crypto/sha256"
 	"fmt"
+	"go/token"
 	"go/types"
 	"io/fs"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/corbel-sdk/corbel/check"
+	"github.com/corbel-sdk/corbel/cli"
 	"github.com/corbel-sdk/corbel/internal/apirecord"
 	"github.com/corbel-sdk/corbel/internal/golden"
 )
@@ -101,7 +103,7 @@ func onlyGrows(t *testing.T, name string, lines []string) {
 		}
 	}
 	require.Empty(t, gone, "a release has these, so they must stay as they are")
-	golden.Match(t, path, strings.Join(slices.Sorted(slices.Values(lines)), "\n")+"\n")
+	golden.Match(t, path, strings.Join(slices.Compact(slices.Sorted(slices.Values(lines))), "\n")+"\n")
 }
 
 func TestRulesKeepTheirIDs(t *testing.T) {
@@ -116,7 +118,7 @@ var flagLine = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)(?: (\S+))?.*?(?
 
 func TestCommandsKeepTheirFlags(t *testing.T) {
 	var lines []string
-	for _, c := range commands(t) {
+	for _, c := range slices.Concat(commands(t, cli.App{}), commands(t, withFleet)) {
 		lines = append(lines, c.name)
 		for _, flag := range flagLine.FindAllStringSubmatch(c.help, -1) {
 			short, long, value, unset := flag[1], c.name+" "+flag[2], flag[3], flag[4]
@@ -163,6 +165,19 @@ func TestBlocksAndOptionsCanGainLists(t *testing.T) {
 			render, _, _ := types.LookupFieldOrMethod(object.Type(), true, p, "Render")
 			if isType && isStruct && object.Exported() && (render != nil || strings.HasSuffix(name, "Options")) {
 				assert.False(t, types.Comparable(object.Type()), "%s.%s needs a field _ grow.Room", p.Name(), name)
+			}
+		}
+	}
+}
+
+// The record has no unexported type, so it would miss what one promotes.
+func TestNoStructEmbedsAnUnexportedType(t *testing.T) {
+	for _, p := range public(t) {
+		for _, name := range p.Scope().Names() {
+			if shape, isStruct := p.Scope().Lookup(name).Type().Underlying().(*types.Struct); isStruct && token.IsExported(name) {
+				for field := range shape.Fields() {
+					assert.False(t, field.Embedded() && !field.Exported(), "%s.%s embeds %s", p.Name(), name, field.Name())
+				}
 			}
 		}
 	}

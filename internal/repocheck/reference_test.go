@@ -12,6 +12,7 @@ import (
 
 	"github.com/corbel-sdk/corbel/check"
 	"github.com/corbel-sdk/corbel/cli"
+	"github.com/corbel-sdk/corbel/fleet"
 	"github.com/corbel-sdk/corbel/internal/golden"
 )
 
@@ -24,16 +25,20 @@ var (
 	firstWord   = regexp.MustCompile(`(?m)^  (\S+)`)
 )
 
+// withFleet has every flag that only a program of one's own has.
+var withFleet = cli.App{Fleet: fleet.Fleet{Members: []fleet.Member{{}}}}
+
 // commands returns a command and those below it, as --help shows them.
-func commands(t *testing.T, words ...string) []command {
+func commands(t *testing.T, app cli.App, words ...string) []command {
 	t.Helper()
 	var help strings.Builder
-	require.Zero(t, cli.App{Stdout: &help}.Run(t.Context(), slices.Concat(words, []string{"--help"})...))
+	app.Stdout = &help
+	require.Zero(t, app.Run(t.Context(), slices.Concat(words, []string{"--help"})...))
 	all := []command{{strings.Join(slices.Concat([]string{"corbel"}, words), " "), help.String()}}
 	if listed := subcommands.FindStringSubmatch(help.String()); listed != nil && !slices.Contains(words, "completion") {
 		for _, below := range firstWord.FindAllStringSubmatch(listed[1], -1) {
 			if below[1] != "help" {
-				all = append(all, commands(t, slices.Concat(words, below[1:])...)...)
+				all = append(all, commands(t, app, slices.Concat(words, below[1:])...)...)
 			}
 		}
 	}
@@ -42,9 +47,18 @@ func commands(t *testing.T, words ...string) []command {
 
 func TestTheCommandReferenceIsCurrent(t *testing.T) {
 	page := generated + "# Commands\n\nThis is each command's `--help`. [The command](../command.md) has the exit statuses and the JSON.\n"
-	for _, c := range commands(t) {
+	for _, c := range commands(t, cli.App{}) {
 		page += fmt.Sprintf("\n## %s\n\n```console\n%s```\n", c.name, c.help)
 	}
+	more := ""
+	for _, c := range commands(t, withFleet) {
+		for _, flag := range flagLine.FindAllStringSubmatch(c.help, -1) {
+			if !strings.Contains(page+more, flag[2]+" ") {
+				more += flag[0] + "\n"
+			}
+		}
+	}
+	page += "\n## With a fleet\n\nA program that has [a fleet](../fleet.md) takes no paths, and has these flags too.\n\n```console\n" + more + "```\n"
 	golden.Match(t, root+"/docs/reference/commands.md", page)
 }
 
