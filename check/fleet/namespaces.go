@@ -23,16 +23,7 @@ var namespaceTypo = rule.Rule{
 
 A bundle creates each namespace that it names, so a mistyped one is accepted, and its labels, policies and routes hold for no pod. Istio's policies in "istio", for "istio-system", count too.`,
 	Run: func(p *rule.Pass) {
-		running := map[string]bool{}
-		for _, w := range workload.All(p.Input) {
-			running[w.Namespace.Name] = true
-		}
-		for _, release := range p.Releases() {
-			running[release.Namespace] = true
-		}
-		for _, g := range p.Objects(gvk.Gateway) {
-			running[g.GetNamespace()] = true
-		}
+		running := runningIn(p.Input)
 		names, root := tree.Keys(running), mesh.RootNamespace(p.Input)
 		held := heldBy(p.Input)
 		for _, name := range tree.Keys(held) {
@@ -40,7 +31,7 @@ A bundle creates each namespace that it names, so a mistyped one is accepted, an
 				continue
 			}
 			object := held[name]
-			meant, slip := nearest.Slip(name, names)
+			meant, slip := nearest.Slip(name, slices.DeleteFunc(slices.Clone(names), func(other string) bool { return isAffixed(name, other) }))
 			if name+"-system" == root && running[root] && object.Ref().Group == mesh.SecurityGroup {
 				meant, slip = root, true
 			}
@@ -57,6 +48,38 @@ A bundle creates each namespace that it names, so a mistyped one is accepted, an
 			p.Report(finding)
 		}
 	},
+}
+
+// runningIn returns the namespaces that have pods, or that an engine installs something in.
+func runningIn(in *rule.Input) map[string]bool {
+	running := map[string]bool{}
+	for _, w := range workload.All(in) {
+		running[w.Namespace.Name] = true
+	}
+	for _, release := range in.Releases() {
+		running[release.Namespace] = true
+	}
+	for _, object := range in.All() {
+		switch ref := object.Ref(); {
+		case ref.GroupKind() == gvk.Gateway:
+			running[ref.Namespace] = true
+		case ref.Group == "argoproj.io":
+			running[tree.As[string](object.Object, "spec", "destination", "namespace")] = true
+		case strings.HasSuffix(ref.Group, ".toolkit.fluxcd.io"):
+			running[tree.As[string](object.Object, "spec", "targetNamespace")] = true
+		}
+	}
+	return running
+}
+
+// isAffixed reports whether two names differ at the start or the end of a word, as "prod" and "nprod" do on purpose.
+func isAffixed(a, b string) bool {
+	return slices.EqualFunc(strings.Split(a, "-"), strings.Split(b, "-"), func(x, y string) bool {
+		if len(x) > len(y) {
+			x, y = y, x
+		}
+		return strings.HasPrefix(y, x) || strings.HasSuffix(y, x)
+	})
 }
 
 // heldBy returns the most telling object of each namespace: one of Istio's policies, anything else in it, or itself.

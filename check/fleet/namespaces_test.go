@@ -16,10 +16,17 @@ func TestNamespaceTypo(t *testing.T) {
 		return []string{running("Deployment", busy, "a"), "{apiVersion: v1, kind: Namespace, metadata: {name: '" + other + "'}}"}
 	}
 	ruletest.Run(t, tenantRule("namespace-typo"), []ruletest.Case{
-		{Name: "a missing letter", Input: beside("payments", "payment"), Want: []string{`metadata.name: .*did you mean "payments"`}},
+		{Name: "a missing letter", Input: beside("payments", "paymnts"), Want: []string{`metadata.name: .*did you mean "payments"`}},
 		{Name: "the next of a series", Input: beside("team-a", "team-b")},
 		{Name: "a number", Input: beside("shop", "shop2")},
-		{Name: "both run something", Input: append(beside("payments", "payment"), running("Deployment", "payment", "a"))},
+		{Name: "both run something", Input: append(beside("payments", "paymnts"), running("Deployment", "paymnts", "a"))},
+		{Name: "a prefix", Input: beside("app-prod", "app-nprod")},
+		{Name: "a plural", Input: beside("test", "tests")},
+		{
+			Name: "an engine fills it",
+			Input: append(beside("payments", "paymnts"), `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a, namespace: argocd},
+ spec: {destination: {namespace: paymnts}, source: {repoURL: "https://example.com/other.git", path: a}}}`),
+		},
 		{
 			Name: "Istio's own", Want: []string{`did you mean "istio-system"`},
 			Input: []string{running("Deployment", "istio-system", "istiod"), "{apiVersion: security.istio.io/v1, kind: PeerAuthentication, metadata: {name: default, namespace: istio}}"},

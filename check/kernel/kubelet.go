@@ -3,6 +3,7 @@ package kernel
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -121,7 +122,6 @@ A threshold is a quantity, such as 500Mi, or a percentage.`,
 			table := tree.As[tree.Map](c.Written, field)
 			for _, signal := range tree.Keys(table) {
 				amount, isText := table[signal].(string)
-				_, notAmount := resource.ParseQuantity(strings.TrimSuffix(amount, "%"))
 				finding := rule.Finding{At: c.At(tree.Join(field, signal)), Why: kubeletExits}
 				switch {
 				case node.IsTemplate(signal + amount):
@@ -131,8 +131,8 @@ A threshold is a quantity, such as 500Mi, or a percentage.`,
 					if meant, near := nearest.Word(signal, signals); near {
 						finding.Fix = fmt.Sprintf("did you mean %q?", meant)
 					}
-				case isText && amount != "" && notAmount != nil && field != "evictionSoftGracePeriod":
-					finding.Message, finding.Fix = fmt.Sprintf("%s cannot be %q", signal, amount), `give a quantity such as "500Mi", or a percentage`
+				case isText && amount != "" && !isThreshold(amount) && field != "evictionSoftGracePeriod":
+					finding.Message, finding.Fix = fmt.Sprintf("%s cannot be %q", signal, amount), `give a quantity such as "500Mi", or a percentage up to 100`
 				default:
 					continue
 				}
@@ -140,6 +140,15 @@ A threshold is a quantity, such as 500Mi, or a percentage.`,
 			}
 		}
 	}),
+}
+
+func isThreshold(amount string) bool {
+	if number, isShare := strings.CutSuffix(amount, "%"); isShare {
+		percent, err := strconv.ParseFloat(number, 64)
+		return err == nil && percent >= 0 && percent <= 100
+	}
+	quantity, err := resource.ParseQuantity(amount)
+	return err == nil && quantity.Sign() >= 0
 }
 
 var evictionPartial = rule.Rule{

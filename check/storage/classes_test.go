@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/corbel-sdk/corbel"
@@ -38,6 +39,8 @@ func TestZoneWithoutNodes(t *testing.T) {
 		{Name: "one has", Input: in("b, c"), Facts: pool(0, "a", "b")},
 		{Name: "a pool's zones are unknown", Input: in("c"), Facts: pool(3)},
 		{Name: "a zone's ID", Input: in("use1-az1"), Facts: pool(0, "us-east-1a")},
+		{Name: "Karpenter may add a node", Input: append(in("c"), "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}}"), Facts: pool(0, "a")},
+		{Name: "a driver's own zones", Input: docs{strings.Replace(in("nova")[0], "topology.kubernetes.io", "topology.cinder.csi.openstack.org", 1)}, Facts: pool(0, "a")},
 		{Name: "any zone", Input: docs{class(ebs, "")}, Facts: pool(0, "a")},
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/model/cluster"
@@ -12,17 +14,17 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
+var karpenterPool = schema.GroupKind{Group: "karpenter.sh", Kind: "NodePool"}
+
 var zoneWithoutNodes = rule.Rule{
 	ID:       "storage/zone-without-nodes",
 	Severity: rule.Warning,
 	Doc: `A class confines its volumes to zones in which the cluster has no nodes.
 
-It is judged by the declared pools, if each lists its zones, or with --complete by the Nodes. A zone's ID, such as use1-az1, is passed over.`,
+It is judged by the declared pools, if each lists its zones and Karpenter has none. Nodes are no guide, as an autoscaler may add one. A zone's ID, such as use1-az1, and a driver's own zones are passed over.`,
 	Run: func(p *rule.Pass) {
 		facts, pools := cluster.Of(p.Input), p.Facts().NodePools
-		allKnown := all(pools, func(pool corbel.NodePool) bool { return len(pool.Zones) > 0 }) ||
-			len(pools) == 0 && p.Complete() && all(model.Nodes(p.Input), func(m cluster.Machines) bool { return len(m.Zones) > 0 })
-		if !allKnown {
+		if !all(pools, func(pool corbel.NodePool) bool { return len(pool.Zones) > 0 }) || len(p.Objects(karpenterPool)) > 0 {
 			return
 		}
 		var have []string
@@ -31,7 +33,7 @@ It is judged by the declared pools, if each lists its zones, or with --complete 
 		}
 		for _, class := range model.Of(p.Input).Classes {
 			zones := tree.Keys(class.Zones)
-			if all(zones, func(zone string) bool {
+			if !class.OwnZones && all(zones, func(zone string) bool {
 				return known(zone) && !strings.Contains(zone, "-az") && !slices.Contains(have, zone)
 			}) {
 				p.Report(rule.Finding{

@@ -64,7 +64,7 @@ func (i ImportedGateway) validate(errs *valid.Errors, at *field.Path, s *corbel.
 		for _, other := range corbel.Demands[listening.Gateway](s) {
 			known = append(known, other.Need.Namespace+"/"+other.Need.Name)
 		}
-		if meant, near := nearest.Word(i.source(), known); near {
+		if meant, near := nearest.Slip(i.source(), known); near {
 			errs.Invalid(at.Child("Gateway"), i.source(), "the cluster has no such Gateway; did you mean %s? If not, list that one too, inside corbel.External", meant)
 		}
 	case len(g.Hosts) == 0:

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/corbel-sdk/corbel"
@@ -11,6 +12,9 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/volume"
 )
+
+// nodesZone matches the labels that have the value of topology.kubernetes.io/zone.
+var nodesZone = regexp.MustCompile(`\.(kubernetes\.io|ebs\.csi\.aws\.com|gke\.io|disk\.csi\.azure\.com)/zone$`)
 
 // A Class is a StorageClass: an object, or one that a driver's chart makes from its values.
 type Class struct {
@@ -21,8 +25,10 @@ type Class struct {
 	// DefaultAt is where it is made the default, if it is.
 	DefaultAt *rule.Location
 	// Zones are those that its volumes are confined to.
-	Zones   map[string]bool
-	InChart bool
+	Zones map[string]bool
+	// OwnZones says that they are of a label of the driver's, which need not be the nodes' zone.
+	OwnZones bool
+	InChart  bool
 	// Claims are those that it provisions.
 	Claims []*Claim
 }
@@ -99,6 +105,7 @@ func (m *Model) addClass(place Place, content, metadata any, provisioner, bindin
 	for _, term := range tree.As[[]any](content, "allowedTopologies") {
 		for _, requirement := range tree.As[[]any](term, "matchLabelExpressions") {
 			if key := tree.As[string](requirement, "key"); strings.HasSuffix(key, "/zone") || strings.HasSuffix(key, "/zone-id") {
+				class.OwnZones = class.OwnZones || !nodesZone.MatchString(key)
 				for _, zone := range tree.As[[]any](requirement, "values") {
 					class.Zones[tree.Format(zone)] = true
 				}

@@ -3,4 +3,5 @@ kind: KubeletConfiguration
 evictionHard:
   memory.avaliable: 500Mi
   nodefs.available: 10 GB
+  imagefs.available: 150%
 mergeDefaultEvictionSettings: true
