@@ -15,10 +15,8 @@ test-outside:
 	go test -tags outside -count 1 -timeout 30m $(TESTFLAGS) ./internal/outside
 
 # The tests that read reference material, from the folder in CORBEL_SHARED.
-# Istio's programs are built first, or several tests would each compile them.
 test-upstream:
-	for program in pilot-discovery istioctl; do CGO_ENABLED=0 go -C e2e/tools tool -n $$program >/dev/null || exit; done
-	go test -tags upstream -timeout 20m $(TESTFLAGS) $$(grep -rl --include="*_test.go" "^//go:build upstream" . | xargs -n1 dirname | sort -u)
+	go test -tags upstream -timeout 40m $(TESTFLAGS) $$(grep -rl --include="*_test.go" "^//go:build upstream" . | xargs -n1 dirname | sort -u)
 
 lint:
 	go vet -tags upstream,e2e,agents,linkerd,arc,vcluster,outside ./...

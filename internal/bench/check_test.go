@@ -83,11 +83,9 @@ func checkersIn(b *testing.B, dir string) []checker {
 	b.Helper()
 	output, err := exec.CommandContext(b.Context(), "go", "build", "-o", dir, "../../cmd/corbel").CombinedOutput()
 	require.NoError(b, err, "%s", output)
-	istioctl, err := upstream.Program(b.Context(), "istioctl")
+	istioctl, err := upstream.Istioctl.Build(b.Context())
 	require.NoError(b, err)
-	build := exec.CommandContext(b.Context(), "go", "-C", "../../e2e/tools/kubeconform", "tool", "-n", "kubeconform")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	kubeconform, err := build.Output()
+	kubeconform, err := upstream.Kubeconform.Build(b.Context())
 	require.NoError(b, err)
 
 	crds, schemas := crdPaths(b), filepath.Join(dir, "schemas")
@@ -107,7 +105,7 @@ func checkersIn(b *testing.B, dir string) []checker {
 		},
 		{
 			name: "kubeconform", command: []string{
-				strings.TrimSpace(string(kubeconform)), "-strict", "-summary", "-n", strconv.Itoa(runtime.GOMAXPROCS(0)), "-skip", "HelmRelease,HelmRepository",
+				kubeconform, "-strict", "-summary", "-n", strconv.Itoa(runtime.GOMAXPROCS(0)), "-skip", "HelmRelease,HelmRepository",
 				"-schema-location", filepath.Join(schemas, "{{.Group}}_{{.ResourceKind}}_{{.ResourceAPIVersion}}.json"),
 			},
 			clean: "Summary: # resources", faults: []string{"replicaz", "/weight"},

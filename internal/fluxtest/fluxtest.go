@@ -39,7 +39,7 @@ type Flux struct {
 func run(tb testing.TB, dir, program string, args ...string) string {
 	tb.Helper()
 	command := exec.CommandContext(tb.Context(), program, args...)
-	command.Dir, command.Env, command.Stderr = dir, append(os.Environ(), "CGO_ENABLED=0", "GIT_CONFIG_GLOBAL="+os.DevNull), os.Stderr
+	command.Dir, command.Env, command.Stderr = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull), os.Stderr
 	out, err := command.Output()
 	require.NoError(tb, err, "%s %v", program, args)
 	return string(out[:max(len(out)-1, 0)])
@@ -65,6 +65,12 @@ func CRDs(tb testing.TB) (folders []string) {
 // Start starts the controllers, which end with the test. Spec is YAML, for the Kustomization that applies the repository.
 func Start(tb testing.TB, server *apiserver.Server, spec string) *Flux {
 	tb.Helper()
+	var programs []string
+	for _, name := range controllers {
+		program, err := upstream.FluxController(name).Build(tb.Context())
+		require.NoError(tb, err)
+		programs = append(programs, program)
+	}
 	f := &Flux{Checkout: filepath.Join(tb.TempDir(), "fleet"), logs: tb.TempDir()}
 	run(tb, "", "git", "init", "--quiet", "--initial-branch", "main", f.Checkout)
 	git := httptest.NewServer(&cgi.Handler{
@@ -88,23 +94,24 @@ func Start(tb testing.TB, server *apiserver.Server, spec string) *Flux {
 	require.NoError(tb, err)
 	storage := listener.Addr().String()
 	require.NoError(tb, listener.Close())
-	for _, name := range controllers {
+	for i, name := range controllers {
 		args := []string{"--metrics-addr=0", "--health-addr=0", "--requeue-dependency=1s", "--max-retry-delay=2s", "--log-level=error"}
 		if name == "source-controller" {
 			args = append(args, "--storage-path="+tb.TempDir(), "--storage-addr="+storage, "--storage-adv-addr="+storage)
 		}
-		f.launch(tb, name, server.Kubeconfig, args)
+		f.launch(tb, programs[i], server.Kubeconfig, args)
 	}
 	return f
 }
 
-func (f *Flux) launch(tb testing.TB, name, kubeconfig string, args []string) {
+func (f *Flux) launch(tb testing.TB, program, kubeconfig string, args []string) {
 	tb.Helper()
+	name := filepath.Base(program)
 	log, err := os.Create(filepath.Join(f.logs, name))
 	require.NoError(tb, err)
 	defer log.Close()
 	ctx, stop := context.WithCancel(context.WithoutCancel(tb.Context()))
-	process := exec.CommandContext(ctx, inPins(tb, "tool", "-n", name), args...)
+	process := exec.CommandContext(ctx, program, args...)
 	process.Env = []string{"KUBECONFIG=" + kubeconfig, "RUNTIME_NAMESPACE=" + namespace, "HOME=" + tb.TempDir(), "TMPDIR=" + tb.TempDir()}
 	process.Stdout, process.Stderr = log, log
 	tb.Cleanup(func() {

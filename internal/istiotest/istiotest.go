@@ -37,7 +37,7 @@ import (
 // Analyze returns what istioctl finds in a bundle's objects and in what its charts of Istio render.
 func Analyze(t *testing.T, b *corbel.Bundle) (findings []string) {
 	t.Helper()
-	program, err := upstream.Program(t.Context(), "istioctl")
+	program, err := upstream.Istioctl.Build(t.Context())
 	require.NoError(t, err)
 	objects := slices.Clone(b.Objects)
 	for _, release := range b.Releases {
@@ -74,7 +74,7 @@ type Validator struct{ url string }
 // NewValidator runs istiod on loopback, against an API server, until the test ends.
 func NewValidator(t *testing.T, server *apiserver.Server) Validator {
 	t.Helper()
-	program, err := upstream.Program(t.Context(), "pilot-discovery")
+	program, err := upstream.Istiod.Build(t.Context())
 	require.NoError(t, err)
 	free, err := (&net.ListenConfig{}).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)

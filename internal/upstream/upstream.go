@@ -126,22 +126,6 @@ func Charts(ctx context.Context, version string, names ...string) (corbel.FS, er
 	return corbel.FS{FS: files, Path: "."}, nil
 }
 
-// Program builds one of the pinned programs, such as "istioctl", and returns its path in Go's cache.
-func Program(ctx context.Context, name string) (string, error) {
-	root, err := Root()
-	if err != nil {
-		return "", err
-	}
-	build := exec.CommandContext(ctx, "go", "tool", "-n", name)
-	// The lab builds them so too, which lets the two share their work.
-	build.Dir, build.Env, build.Stderr = filepath.Join(root, "e2e", "tools"), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	out, err := build.Output()
-	if err != nil {
-		return "", fmt.Errorf("build %s: %w", name, err)
-	}
-	return strings.TrimSpace(string(out)), nil
-}
-
 // Manifest returns the files that upstream joins into a published manifest.
 func (Store) Manifest(ctx context.Context, manifest corbel.Manifest) ([]byte, error) {
 	for name, at := range manifests {
