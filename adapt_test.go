@@ -90,3 +90,9 @@ func TestWithValuesMergesAsHelmDoes(t *testing.T) {
 	assert.Equal(t, int64(3), value)
 	assert.Equal(t, map[string]int{"a": 1, "b": 2}, base.Values["map"])
 }
+
+func TestGetReadsValuesAsTheyWereWritten(t *testing.T) {
+	value, found := corbel.Values{"ports": corbel.Values{"web": []int{80}}}.Get("ports.web[0]")
+	assert.True(t, found)
+	assert.Equal(t, int64(80), value)
+}

@@ -5,7 +5,8 @@ import (
 )
 
 // A Bundle is everything to install on one cluster, as plain data. It comes
-// from [Cluster.Render], or from files through package manifest.
+// from [Cluster.Render], or from files through package manifest. You may edit
+// it, with any Go value that JSON can hold.
 type Bundle struct {
 	// Facts are what is known of the cluster that the bundle belongs to.
 	Facts Facts

@@ -15,10 +15,16 @@ const releaseKind = "Release"
 // Values are a chart's Helm values. A nil value removes the chart's default.
 type Values map[string]any
 
-// Get returns the value at a path, such as "cni.exclusive". It knows no default of the chart's. In a bundle,
-// a value is a bool, string, int64, float64, []any or map[string]any, whatever type it was written as.
+// Get returns the value at a path, such as "cni.exclusive". It knows no default of the chart's.
+// The value is a bool, string, int64, float64, []any or map[string]any, whatever type it was written as.
 func (v Values) Get(path Path) (value any, found bool) {
-	return tree.Get(tree.Map(v), tree.Split(path)...)
+	root := tree.Map(v)
+	if !tree.Is(root) {
+		if converted, err := tree.MapFrom(root); err == nil {
+			root = converted
+		}
+	}
+	return tree.Get(root, tree.Split(path)...)
 }
 
 // A Release is one installation of a Helm chart. It is also a [Block], which is

@@ -10,6 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/plain"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -18,6 +19,8 @@ func onPlatform(b, platform *corbel.Bundle) *corbel.Bundle {
 	if platform == nil {
 		return b
 	}
+	b, _ = plain.Bundle(b) // As in rule.NewInput, but before labels are read.
+	platform, _ = plain.Bundle(platform)
 	joined := *b
 	own, objects := refsOf(b), slices.Concat(platform.Objects, platform.Existing.Objects)
 	joined.Objects = withPlatformLabels(b.Objects, objects)

@@ -11,6 +11,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/artifact"
 	"github.com/corbel-sdk/corbel/internal/helm"
 	"github.com/corbel-sdk/corbel/internal/order"
+	"github.com/corbel-sdk/corbel/internal/plain"
 	"github.com/corbel-sdk/corbel/internal/podspec"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
@@ -29,6 +30,10 @@ func validate(b *corbel.Bundle) error {
 // load turns a bundle into items, opening its charts and manifests if there is
 // a store. The items share nothing with the bundle.
 func load(ctx context.Context, b *corbel.Bundle, store artifact.Store) ([]*item, error) {
+	b, err := plain.Bundle(b)
+	if err != nil {
+		return nil, badInput(err)
+	}
 	loaded := make([][]*item, len(b.Manifests)+len(b.Releases))
 	var loaders []func() error
 	for i, manifest := range b.Manifests {

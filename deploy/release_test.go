@@ -48,6 +48,19 @@ func TestAPlanLooksInsideARelease(t *testing.T) {
 	assert.Equal(t, []corbel.Ref{{Group: "apps", Kind: "Deployment", Namespace: f.name, Name: "app"}}, change.PendingRestarts)
 }
 
+func TestValuesThatAreEditedIntoABundleMergeAsRenderedOnesDo(t *testing.T) {
+	f := newFixture(t)
+	release := f.inlineChart("app", "1.0.0", map[string]string{
+		"values.yaml":           "parts: {first: a, second: b}",
+		"templates/config.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: parts}, data: {value: '{{ .Values.parts.first }}{{ .Values.parts.second }}'}}",
+	})
+	b := f.bundle(release)
+	b.Releases[0].Values = corbel.Values{"parts": corbel.Values{"second": 2}}
+	_, err := deploy.Apply(t.Context(), f.config, b, noWait)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]string{"parts": "a2"}, f.configMaps())
+}
+
 func TestEmptyValuesDoNotReuseTheOldOnes(t *testing.T) {
 	f := newFixture(t)
 	f.apply(noWait, f.chart(configs("settings", "a")))

@@ -17,6 +17,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/format"
 	"github.com/corbel-sdk/corbel/internal/grow"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/plain"
 	"github.com/corbel-sdk/corbel/internal/redact"
 	"github.com/corbel-sdk/corbel/internal/stage"
 	"github.com/corbel-sdk/corbel/internal/tree"
@@ -52,6 +53,10 @@ type Exporter struct {
 func (x Exporter) Export(b *corbel.Bundle, layout Layout) (*Folder, error) {
 	if b == nil || valid.IsNil(layout) {
 		return nil, errors.New("an export needs a bundle, and a layout such as manifest.Flux{}")
+	}
+	b, err := plain.Bundle(b)
+	if err != nil {
+		return nil, err
 	}
 	plan, err := stage.New(b)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/gvk"
+	"github.com/corbel-sdk/corbel/internal/plain"
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
@@ -49,11 +50,12 @@ type Context struct {
 // NewInput indexes a bundle, for a program that runs rules itself. check.Run does so for you.
 func NewInput(b *corbel.Bundle, context Context) *Input {
 	context.Self = cmp.Or(context.Self, b)
+	content, _ := plain.Bundle(b) // The rules judge the rest.
 	in := &Input{
 		bundle:   b,
 		context:  context,
-		objects:  slices.Concat(b.Objects, b.Existing.Objects),
-		releases: slices.Concat(b.Releases, b.Existing.Releases),
+		objects:  slices.Concat(content.Objects, content.Existing.Objects),
+		releases: slices.Concat(content.Releases, content.Existing.Releases),
 		byKind:   map[schema.GroupKind][]corbel.Object{},
 		byRef:    make(map[corbel.Ref]corbel.Object, len(b.Objects)+len(b.Existing.Objects)),
 		unknown:  map[corbel.Ref][]corbel.Unknown{},

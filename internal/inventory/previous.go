@@ -10,6 +10,7 @@ import (
 	"github.com/corbel-sdk/corbel/internal/catalog"
 	"github.com/corbel-sdk/corbel/internal/gvk"
 	"github.com/corbel-sdk/corbel/internal/immutable"
+	"github.com/corbel-sdk/corbel/internal/plain"
 	"github.com/corbel-sdk/corbel/internal/tree"
 	"github.com/corbel-sdk/corbel/internal/volume"
 	"github.com/corbel-sdk/corbel/manifest"
@@ -19,6 +20,10 @@ import (
 // facts, its releases of known charts, and its objects' immutable fields, its claims'
 // sizes, and the objects that hold addresses.
 func (i *Inventory) Remember(b *corbel.Bundle) error {
+	b, err := plain.Bundle(b)
+	if err != nil {
+		return err
+	}
 	kept := &corbel.Bundle{Facts: b.Facts, Unknown: b.Unknown, Releases: known(b.Releases), Existing: corbel.Existing{Releases: known(b.Existing.Releases)}}
 	for _, object := range b.Objects {
 		fields := immutable.Fields[object.Ref().GroupKind()]
@@ -33,7 +38,7 @@ func (i *Inventory) Remember(b *corbel.Bundle) error {
 		}
 	}
 	var text strings.Builder
-	err := manifest.Write(&text, kept)
+	err = manifest.Write(&text, kept)
 	i.Previous = text.String()
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	kjson "sigs.k8s.io/json"
@@ -12,6 +13,28 @@ import (
 
 // Map is an object in a tree.
 type Map = map[string]any
+
+// Is reports whether a value is a tree already.
+func Is(value any) bool { return is(value, 0) }
+
+func is(value any, depth int) bool {
+	switch value := value.(type) {
+	case nil, bool, int64, string:
+		return true
+	case float64:
+		return !math.IsInf(value, 0) && Number(value) == value
+	case Map:
+		for _, child := range value {
+			if depth > deepest || !is(child, depth+1) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		return !slices.ContainsFunc(value, func(item any) bool { return depth > deepest || !is(item, depth+1) })
+	}
+	return false
+}
 
 // From converts any value that encoding/json can write into a tree that
 // shares nothing with it.

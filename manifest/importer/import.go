@@ -15,6 +15,7 @@ import (
 
 	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/internal/grow"
+	"github.com/corbel-sdk/corbel/internal/plain"
 )
 
 // Options adjust [Import]. The zero value changes nothing of the input, and writes no secret.
@@ -75,6 +76,10 @@ func Import(b *corbel.Bundle, options Options) (*Program, error) {
 	}
 	if options.GatewayClass != "" && !options.IngressToGateway {
 		return nil, errors.New("Options.GatewayClass is for converted Ingresses; set IngressToGateway too")
+	}
+	b, err := plain.Bundle(b)
+	if err != nil {
+		return nil, err
 	}
 	j := &job{in: b, options: options, byRef: map[corbel.Ref]*item{}, cluster: corbel.Cluster{
 		Name: cmp.Or(options.Name, b.Facts.Name, "imported"), Kubernetes: b.Facts.Kubernetes, Distribution: b.Facts.Distribution,
