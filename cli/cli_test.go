@@ -123,7 +123,7 @@ func TestSARIFPointsAtTheLine(t *testing.T) {
 		"runs[0].results[0].ruleId": "mesh/cilium-cni-exclusive",
 		"runs[0].results[0].level":  "error",
 		"runs[0].results[0].locations[0].physicalLocation.artifactLocation.uri": clash + "/cilium.yaml",
-		"runs[0].results[0].locations[0].physicalLocation.region.startLine":     9.0,
+		"runs[0].results[0].locations[0].physicalLocation.region.startLine":     int64(9),
 	} {
 		got, _ := corbel.Values(log).Get(corbel.Path(path))
 		assert.Equal(t, want, got, path)
