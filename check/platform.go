@@ -76,6 +76,7 @@ func refsOf(b *corbel.Bundle) map[corbel.Ref]bool {
 
 // involving keeps the findings in which something of the bundle's takes part.
 func involving(b *corbel.Bundle, findings []Finding) []Finding {
+	b, _ = plain.Bundle(b) // The findings name objects as the rules saw them.
 	own := refsOf(b)
 	return slices.DeleteFunc(findings, func(f Finding) bool {
 		return !own[f.At.Ref] && !slices.ContainsFunc(f.Related, func(r rule.Related) bool { return own[r.Ref] })

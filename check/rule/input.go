@@ -24,6 +24,7 @@ type Input struct {
 
 	objects  []corbel.Object
 	releases []corbel.Release
+	unknowns []corbel.Unknown
 	byKind   map[schema.GroupKind][]corbel.Object
 	byRef    map[corbel.Ref]corbel.Object
 	unknown  map[corbel.Ref][]corbel.Unknown
@@ -50,9 +51,10 @@ type Context struct {
 // NewInput indexes a bundle, for a program that runs rules itself. check.Run does so for you.
 func NewInput(b *corbel.Bundle, context Context) *Input {
 	context.Self = cmp.Or(context.Self, b)
-	content, _ := plain.Bundle(b) // The rules judge the rest.
+	content, _ := plain.Bundle(b) // What fails is marked unknown, and a schema rule reports it.
 	in := &Input{
 		bundle:   b,
+		unknowns: content.Unknown,
 		context:  context,
 		objects:  slices.Concat(content.Objects, content.Existing.Objects),
 		releases: slices.Concat(content.Releases, content.Existing.Releases),
@@ -65,7 +67,7 @@ func NewInput(b *corbel.Bundle, context Context) *Input {
 		ref := object.Ref()
 		in.byKind[ref.GroupKind()], in.byRef[ref] = append(in.byKind[ref.GroupKind()], object), object
 	}
-	for _, unknown := range b.Unknown {
+	for _, unknown := range in.unknowns {
 		in.unknown[unknown.Of] = append(in.unknown[unknown.Of], unknown)
 	}
 	for _, deferred := range b.Deferred {
@@ -125,7 +127,7 @@ func (in *Input) CRDs() []corbel.Object {
 }
 
 // Unknowns returns the values that cannot be known from the input.
-func (in *Input) Unknowns() []corbel.Unknown { return in.bundle.Unknown }
+func (in *Input) Unknowns() []corbel.Unknown { return in.unknowns }
 
 // Unknown reports whether a field's value cannot be known, whatever is written there.
 func (in *Input) Unknown(of corbel.Ref, field corbel.Path) bool {

@@ -2,8 +2,12 @@
 package schema
 
 import (
+	"slices"
+
+	"github.com/corbel-sdk/corbel"
 	"github.com/corbel-sdk/corbel/check/rule"
 	model "github.com/corbel-sdk/corbel/internal/model/schema"
+	"github.com/corbel-sdk/corbel/internal/plain"
 )
 
 // Rules returns the area's rules.
@@ -35,5 +39,24 @@ func reporting(class model.Class, id, why, doc string) rule.Rule {
 				p.Report(rule.Finding{At: rule.At(fault.Object, fault.Field), Message: fault.Message, Why: why, Fix: fault.Fix})
 			}
 		}
+		if class == model.InvalidValue {
+			reportNotJSON(p)
+		}
 	}}
+}
+
+// reportNotJSON names what Go code has put in a bundle that could never be sent.
+func reportNotJSON(p *rule.Pass) {
+	for _, field := range p.Unknowns() {
+		if !plain.LeftOut(field) {
+			continue
+		}
+		finding := rule.Finding{Message: field.Why, Why: "apply and export refuse the bundle", Fix: plain.Fix}
+		if object, found := p.Object(field.Of); found {
+			finding.At = rule.At(object, field.Path)
+		} else if i := slices.IndexFunc(p.Releases(), func(r corbel.Release) bool { return r.Ref() == field.Of }); i >= 0 {
+			finding.At = rule.AtValue(p.Releases()[i], field.Path)
+		}
+		p.ReportUnknown(finding)
+	}
 }

@@ -1,6 +1,7 @@
 package plain_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -79,10 +80,14 @@ func TestAnEditedBundleIsExportedAndImportedLikeARenderedOne(t *testing.T) {
 	assert.Equal(t, programs[0], programs[1])
 }
 
-func TestWhatJSONCannotHoldIsRefusedByName(t *testing.T) {
+func notJSON() tree.Map {
 	circular := tree.Map{}
 	circular["self"] = circular
-	for name, value := range map[string]any{"a channel": make(chan int), "infinity": math.Inf(1), "a circle": circular} {
+	return tree.Map{"a channel": make(chan int), "infinity": math.Inf(1), "a circle": circular}
+}
+
+func TestWhatJSONCannotHoldIsRefusedByName(t *testing.T) {
+	for name, value := range notJSON() {
 		_, b := twins(t)
 		b.Releases[0].Values["extra"] = value
 		_, converting := plain.Bundle(b)
@@ -90,7 +95,26 @@ func TestWhatJSONCannotHoldIsRefusedByName(t *testing.T) {
 		_, importing := importer.Import(b, importer.Options{})
 		_, ordering := deploy.Order(t.Context(), b, deploy.Options{})
 		for _, err := range []error{converting, exporting, importing, ordering} {
-			require.ErrorContains(t, err, "Release traefik/traefik: json: unsupported", name)
+			require.ErrorContains(t, err, "Release traefik/traefik: extra: JSON cannot hold it: unsupported", name)
+		}
+	}
+}
+
+func TestTheCheckerNamesWhatJSONCannotHold(t *testing.T) {
+	for name, value := range notJSON() {
+		_, b := twins(t)
+		b.Releases[0].Values["ingressClass"] = value
+		for _, object := range b.Objects {
+			if object.GetKind() == "Service" {
+				object.Object["spec"] = value
+			}
+		}
+		for _, options := range []check.Options{{}, {Platform: &corbel.Bundle{}}, {Previous: b}} {
+			var found []string
+			for _, finding := range check.Run(b, options).Findings {
+				found = append(found, fmt.Sprint(finding.Rule, " ", finding.At.Kind, " ", finding.At.Field))
+			}
+			assert.ElementsMatch(t, []string{"schema/invalid-value Release ingressClass", "schema/invalid-value Service spec"}, found, name)
 		}
 	}
 }
