@@ -35,9 +35,10 @@ func TestAFreshModuleGetsIt(t *testing.T) {
 	readme := firstScreen.FindStringSubmatch(string(read(t, root+"/README.md")))
 	require.NotNil(t, readme)
 	run(t, root, nil, "go", "mod", "download")
-	published, cache := repository(t), goEnv(t, "GOMODCACHE")
+	published, cache := publish(t), goEnv(t, "GOMODCACHE")
+	version := published.version
 
-	for name, settings := range map[string]func(*testing.T, string) []string{"from a zip": fromZip, "from Git": fromGit} {
+	for name, settings := range map[string]func(*testing.T, release) []string{"from a zip": fromZip, "from Git": fromGit} {
 		t.Run(name, func(t *testing.T) {
 			forget(t, cache)
 			t.Cleanup(func() { forget(t, cache) })

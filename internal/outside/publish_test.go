@@ -19,8 +19,9 @@ import (
 
 const (
 	root = "../.."
-	// No real release has this version, so none is mistaken for it in the module cache.
-	path, version = "github.com/corbel-sdk/corbel", "v0.0.1-outside"
+	path = "github.com/corbel-sdk/corbel"
+	// No real release has a version that starts so, and none is mistaken for it in the module cache.
+	versionPrefix = "v0.0.1-outside-"
 )
 
 func run(tb testing.TB, dir string, env []string, name string, args ...string) string {
@@ -44,8 +45,12 @@ func write(t *testing.T, name string, data []byte) {
 	require.NoError(t, os.WriteFile(name, data, 0o600))
 }
 
-// repository commits what Git does not ignore of the checkout, and tags it.
-func repository(t *testing.T) string {
+// A release is a tag in a Git repository.
+type release struct{ repository, version string }
+
+// publish commits what Git does not ignore of the checkout, and tags it. The version
+// follows the content, since Go's build cache remembers each version's files and imports.
+func publish(t *testing.T) release {
 	t.Helper()
 	dir := t.TempDir()
 	for name := range strings.SplitSeq(strings.TrimSuffix(run(t, root, nil, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"), "\x00"), "\x00") {
@@ -55,15 +60,19 @@ func repository(t *testing.T) string {
 		}
 	}
 	plain := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull}
-	for _, line := range []string{"init -q", "add -A -f", "-c user.name=test -c user.email=test@example.com commit -q -m release", "tag " + version} {
-		run(t, dir, plain, "git", strings.Fields(line)...)
-	}
-	return dir
+	git := func(line string) string { return strings.TrimSpace(run(t, dir, plain, "git", strings.Fields(line)...)) }
+	git("init -q")
+	git("add -A -f")
+	git("-c user.name=test -c user.email=test@example.com commit -q -m release")
+	version := versionPrefix + git("rev-parse --short=12 HEAD^{tree}")
+	git("tag " + version)
+	return release{repository: dir, version: version}
 }
 
 // fromZip returns the settings with which Go finds the module in a proxy's zip.
-func fromZip(t *testing.T, repository string) []string {
+func fromZip(t *testing.T, published release) []string {
 	t.Helper()
+	repository, version := published.repository, published.version
 	var archive bytes.Buffer
 	require.NoError(t, zip.CreateFromVCS(&archive, module.Version{Path: path, Version: version}, repository, version, ""))
 	mod, err := os.ReadFile(filepath.Join(repository, "go.mod"))
@@ -78,11 +87,11 @@ func fromZip(t *testing.T, repository string) []string {
 }
 
 // fromGit returns the settings with which Go clones it.
-func fromGit(t *testing.T, repository string) []string {
+func fromGit(t *testing.T, published release) []string {
 	t.Helper()
 	return []string{
 		"GOPROXY=" + cached(t), "GONOPROXY=" + path, "GOVCS=" + path + ":git,*:off", "GIT_ALLOW_PROTOCOL=file",
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + path,
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + published.repository + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + path,
 	}
 }
 
@@ -92,18 +101,19 @@ func cached(t *testing.T) string {
 	return "file://" + filepath.Join(goEnv(t, "GOMODCACHE"), "cache", "download")
 }
 
-// forget takes the test's version out of the module cache, and its clone.
+// forget takes the test's versions out of the module cache, and its clone.
 func forget(t *testing.T, cache string) {
 	t.Helper()
-	downloads, errDownloads := filepath.Glob(filepath.Join(cache, "cache", "download", path, "@v", version+".*"))
+	downloads, errDownloads := filepath.Glob(filepath.Join(cache, "cache", "download", path, "@v", versionPrefix+"*"))
+	modules, errModules := filepath.Glob(filepath.Join(cache, path+"@"+versionPrefix+"*"))
 	clones, errClones := filepath.Glob(filepath.Join(cache, "cache", "vcs", "*.info"))
-	require.NoError(t, cmp.Or(errDownloads, errClones))
+	require.NoError(t, cmp.Or(errDownloads, errModules, errClones))
 	for _, info := range clones {
 		if remote, _ := os.ReadFile(info); strings.HasSuffix(string(remote), "https://"+path) {
 			downloads = append(downloads, info, strings.TrimSuffix(info, ".info"), strings.TrimSuffix(info, ".info")+".lock")
 		}
 	}
-	for _, name := range append(downloads, filepath.Join(cache, path+"@"+version)) {
+	for _, name := range append(downloads, modules...) {
 		require.NoError(t, os.RemoveAll(name))
 	}
 }
