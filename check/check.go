@@ -135,7 +135,8 @@ func RunAll(bundles []*corbel.Bundle, options Options) []Report {
 
 func run(b *corbel.Bundle, options Options, peers *rule.Peers, each func(count int, do func(int))) Report {
 	b = cmp.Or(b, &corbel.Bundle{})
-	rules, whole := options.rules(), onPlatform(b, options.Platform)
+	rules := options.rules()
+	whole, own := onPlatform(b, options.Platform)
 	input := func(complete bool) *rule.Input {
 		return rule.NewInput(whole, rule.Context{
 			CRDs: options.CRDs, Complete: complete, Previous: options.Previous, Peers: peers, Self: b, AccessProviders: options.AccessProviders,
@@ -155,7 +156,7 @@ func run(b *corbel.Bundle, options Options, peers *rule.Peers, each func(count i
 		findings = options.Live.asFarAsRead(in, findings, ifPart)
 	}
 	if options.Platform != nil {
-		findings = involving(b, findings)
+		findings = involving(own, findings)
 	}
 	sortFindings(findings)
 	for _, finding := range broken {

@@ -14,10 +14,10 @@ import (
 	"github.com/corbel-sdk/corbel/internal/tree"
 )
 
-// onPlatform returns the bundle with the platform's content as existing.
-func onPlatform(b, platform *corbel.Bundle) *corbel.Bundle {
+// onPlatform returns the bundle with the platform's content as existing, and which of that whole is the bundle's own.
+func onPlatform(b, platform *corbel.Bundle) (whole *corbel.Bundle, own map[corbel.Ref]bool) {
 	if platform == nil {
-		return b
+		return b, nil
 	}
 	b, _ = plain.Bundle(b) // As in rule.NewInput, but before labels are read.
 	platform, _ = plain.Bundle(platform)
@@ -37,7 +37,7 @@ func onPlatform(b, platform *corbel.Bundle) *corbel.Bundle {
 	if len(platform.Facts.NodePools) > 0 {
 		joined.Facts.NodePools = platform.Facts.NodePools
 	}
-	return &joined
+	return &joined, own
 }
 
 // without leaves out what the bundle has its own version of.
@@ -75,9 +75,7 @@ func refsOf(b *corbel.Bundle) map[corbel.Ref]bool {
 }
 
 // involving keeps the findings in which something of the bundle's takes part.
-func involving(b *corbel.Bundle, findings []Finding) []Finding {
-	b, _ = plain.Bundle(b) // The findings name objects as the rules saw them.
-	own := refsOf(b)
+func involving(own map[corbel.Ref]bool, findings []Finding) []Finding {
 	return slices.DeleteFunc(findings, func(f Finding) bool {
 		return !own[f.At.Ref] && !slices.ContainsFunc(f.Related, func(r rule.Related) bool { return own[r.Ref] })
 	})
